@@ -1,0 +1,1 @@
+"""Bytes on the wire: SSE framing and strict JSON."""
