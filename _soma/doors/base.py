@@ -1,0 +1,40 @@
+"""What a client protocol provides. One `Door` serves one request, so it may keep ids and sequence numbers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from _soma.completion import Ask, Json
+from _soma.errors import SomaError
+
+
+class Door(ABC):
+    protocol: str
+    """The target protocol whose bytes this door's clients can read as they are; "" if there is none."""
+
+    @abstractmethod
+    def read(self, body: Json, headers: dict[str, str]) -> Ask:
+        """The client's request; `chat["stream"]` says whether it wants events. Raises `invalid_request`."""
+
+    @abstractmethod
+    def answer(self, completion: Json, report: Json) -> Json:
+        """The unstreamed answer."""
+
+    @abstractmethod
+    def events(self, answer: Json, chunk_chars: int) -> Iterator[bytes]:
+        """The same answer as a stream, which may follow keep-alives."""
+
+    @abstractmethod
+    def keep_alive(self) -> bytes:
+        """What a stream gets while its reply is not whole yet."""
+
+    @abstractmethod
+    def error(self, error: SomaError, report: Json) -> Json:
+        """An error's body. Works before `read`, and after a `read` that failed."""
+
+    @abstractmethod
+    def error_event(self, error: SomaError, report: Json) -> bytes:
+        """An error that ends a stream after its first keep-alive."""
+
+
+def slices(text: str, size: int) -> Iterator[str]:
+    return (text[start : start + size] for start in range(0, len(text), size))

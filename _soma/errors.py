@@ -1,0 +1,105 @@
+"""The errors that soma reports. Their text names a cause, and never holds message content, media or keys."""
+
+import re
+from typing import Any
+
+STATUS_BY_CODE = {
+    "invalid_request": 400,
+    "unauthorized": 401,
+    "forbidden_origin": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "request_too_large": 413,
+    "internal_error": 500,
+    "target_unreachable": 502,
+    "invalid_target_stream": 502,
+    "target_stream_error": 502,
+    "invalid_target_response": 502,
+    "unrepairable_reply": 502,
+    "overloaded": 503,
+    "target_timeout": 504,
+    "proxy_loop": 508,
+}
+
+_IDENTIFIER = re.compile(r"[A-Za-z0-9_.:-]{1,64}")
+_MODERATION = re.compile(
+    r"content.?(filter|policy|block)|moderation|safety|guardrail|policy.?violation|prohibited|responsible.?ai"
+    r"|data.?inspection|invalid.?prompt|refusal|sensitive|(cyber|bio|usage).?policy",
+    re.IGNORECASE,
+)
+
+
+class SomaError(Exception):
+    """A failure with a stable `code`. With `declined`, a model or its moderator refused: nothing is tried again."""
+
+    def __init__(
+        self,
+        code: str,
+        message: str,
+        *,
+        status: int | None = None,
+        param: str | None = None,
+        retry_after: str | None = None,
+        declined: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.status = status or STATUS_BY_CODE.get(code, 502)
+        self.param = param
+        self.retry_after = retry_after
+        self.declined = declined
+
+    @property
+    def wording(self) -> str:
+        """What the client is told."""
+        return str(self)
+
+
+class UpstreamError(SomaError):
+    """A model server's own HTTP error. Its words may quote the request, so they are in `wording` and not in `str()`."""
+
+    def __init__(self, status: int, detail: dict[str, Any], retry_after: str | None = None) -> None:
+        message = f"The model server answered HTTP {status}."
+        super().__init__(f"http_{status}", message, status=status, retry_after=retry_after, declined=moderated(detail))
+        self.detail = detail
+
+    @property
+    def wording(self) -> str:
+        return str(self.detail.get("message") or self)
+
+
+class ClientGoneError(Exception):
+    """The client hung up. Not a `SomaError`, so that no step takes it for a failure to work round."""
+
+
+def invalid_request(param: str, problem: str) -> SomaError:
+    return SomaError("invalid_request", f"`{param}` {problem}.", param=param)
+
+
+def stream_error(detail: object) -> SomaError:
+    """The error for a failure that a server reported inside a 200 reply; only its type and code are repeated."""
+    labels = _labels(detail)
+    return SomaError(
+        "target_stream_error",
+        "The model server reported an error in its reply" + (f" ({', '.join(labels)})." if labels else "."),
+        status=529 if "overloaded_error" in labels else None,
+        declined=moderated(detail),
+    )
+
+
+def moderated(detail: object) -> bool:
+    """Whether a provider's error object says that moderation stopped the request."""
+    if not isinstance(detail, dict):
+        return False
+    metadata = detail.get("metadata")
+    if isinstance(metadata, dict) and "flagged_input" in metadata:
+        return True
+    labels = [*_labels(detail), *_labels(detail.get("innererror")), *_labels(metadata)]
+    return any(_MODERATION.search(label) for label in labels)
+
+
+def _labels(detail: object) -> list[str]:
+    if not isinstance(detail, dict):
+        return []
+    values = (detail.get(key) for key in ("type", "code", "status", "error_type"))
+    return [str(value) for value in values if isinstance(value, str | int) and _IDENTIFIER.fullmatch(str(value))]

@@ -1,0 +1,30 @@
+"""A bounded, thread-safe memory: the least recently used entries go first."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Hashable
+from typing import Generic, TypeVar
+
+V = TypeVar("V")
+
+
+class Lru(Generic[V]):
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._entries: OrderedDict[Hashable, tuple[V, int]] = OrderedDict()
+        self._load = 0
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> V | None:
+        with self._lock:
+            if key not in self._entries:
+                return None
+            self._entries.move_to_end(key)
+            return self._entries[key][0]
+
+    def put(self, key: Hashable, value: V, weight: int = 1) -> None:
+        with self._lock:
+            self._load += weight - self._entries.pop(key, (value, 0))[1]
+            self._entries[key] = value, weight
+            while self._load > self._capacity:
+                self._load -= self._entries.popitem(last=False)[1][1]

@@ -1,0 +1,171 @@
+"""What a target protocol provides: a request on the way out, and an assembler on the way in."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from _soma.completion import Ask, Json
+from _soma.endpoint import Credential, Endpoint
+from _soma.errors import SomaError, stream_error
+from _soma.wire import sse, strict_json
+
+Delta = tuple[int, str, str]
+"""New text: the choice's index, the channel (a field's name, or `arguments.N` for call N) and the text."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a reply is to be read."""
+
+    max_depth: int = strict_json.MAX_DEPTH
+    allow_bare_done: bool = False
+
+
+class Assembler(ABC):
+    """Turns a reply's bytes, SSE or one JSON body, into a chat-shaped completion, in linear time.
+
+    Feed it bytes in any split, then call `finish`. Both raise nothing but `SomaError`.
+    """
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.ended = False
+        """Whether the protocol's end marker came: the connection may now break without harm."""
+        self.deltas: list[Delta] = []
+        self._framer = sse.Framer()
+        self._held = bytearray()
+        self._is_body: bool | None = None
+
+    def feed(self, data: bytes) -> list[Delta]:
+        """Returns only the deltas that these bytes completed."""
+        self.deltas = []
+        if self._is_body is None:
+            data = self._sniff(data)
+        if self._is_body:
+            self._held += data
+        elif self._is_body is not None:
+            for name, payload in self._framer.feed(data):
+                self._dispatch(name, payload)
+        return self.deltas
+
+    def finish(self) -> Json:
+        """The input ended cleanly: returns the completion, if it is whole."""
+        self.deltas = []
+        if self._is_body:
+            completion = self._read_held_body()
+        else:
+            for name, payload in self._framer.close():
+                self._dispatch(name, payload, last=True)
+            completion = self.on_end()
+        try:
+            strict_json.audit(completion, self.reading.max_depth)
+        except ValueError as error:
+            raise self.fault(f"it holds bad JSON ({error})") from None
+        return completion
+
+    @abstractmethod
+    def on_event(self, name: str, event: Json) -> None:
+        """Takes one event that is not an error, appending its new text to `deltas`."""
+
+    @abstractmethod
+    def on_done(self) -> None:
+        """Takes a `[DONE]` event."""
+
+    @abstractmethod
+    def on_end(self) -> Json:
+        """Returns the completion of a stream that has no more events, or raises if it is not whole."""
+
+    @abstractmethod
+    def on_body(self, body: Any) -> Json:
+        """Returns the completion of a reply that came as one JSON value."""
+
+    @abstractmethod
+    def partial(self) -> Json:
+        """What has come so far, unvalidated, to find a decline or a cost in a stream that broke. Never raises."""
+
+    def on_error(self, event: Json) -> None:  # noqa: B027 - optional
+        """Sees an event that reports an error, just before that is raised."""
+
+    def fault(self, problem: str) -> SomaError:
+        if self._is_body:
+            return SomaError("invalid_target_response", f"The model server's reply is invalid: {problem}.")
+        return SomaError("invalid_target_stream", f"The model server's stream is invalid: {problem}.")
+
+    def typed(self, value: Any, kind: type, what: str) -> Any:
+        """A member that must be of this JSON type; null stands for the type's empty value."""
+        if type(value) is kind:
+            return value
+        if value is None:
+            return kind()
+        raise self.fault(f"{what} has the wrong type")
+
+    def _sniff(self, data: bytes) -> bytes:
+        """Decides by the first byte that is not blank, since servers mislabel both kinds of reply."""
+        start = (bytes(self._held) + data).lstrip()
+        self._held.clear()
+        if sse.BOM.startswith(start):
+            self._held += start
+        elif start := start.removeprefix(sse.BOM).lstrip():
+            self._is_body = start[:1] in b"{["
+        return start
+
+    def _dispatch(self, name: str, payload: bytes, last: bool = False) -> None:
+        try:
+            event = strict_json.parse(payload) if payload != sse.DONE else None
+        except ValueError as error:
+            if name != "error" and not payload.strip():
+                return
+            if name != "error" and payload.strip() != sse.DONE:
+                raise (sse.cut_event() if last else self.fault(f"an event is bad JSON ({error})")) from None
+            event = None
+        if type(event) is dict:
+            if name == "error" or event.get("error") is not None:
+                self.on_error(event)
+                raise stream_error(event.get("error") or event)
+            self.on_event(name, event)
+        elif name == "error":
+            raise stream_error(None)
+        elif payload.strip() == sse.DONE:
+            self.on_done()
+        else:
+            raise self.fault("an event is not a JSON object")
+
+    def _read_held_body(self) -> Json:
+        try:
+            body = strict_json.parse(bytes(self._held).removeprefix(sse.BOM))
+        except ValueError as error:
+            raise self.fault(f"it is bad JSON ({error})") from None
+        self._held.clear()
+        if isinstance(body, dict) and body.get("error") is not None:
+            self.on_error(body)
+            raise stream_error(body["error"])
+        return self.on_body(body)
+
+
+def join_text(fragments: list[str]) -> str:
+    """Joins fragments, and with them the halves of a surrogate pair that came in two events."""
+    text = "".join(fragments)
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+@dataclass(frozen=True)
+class Outbound:
+    url: str
+    headers: dict[str, str]
+    body: Json
+
+
+@dataclass(frozen=True)
+class Target:
+    """One upstream protocol."""
+
+    build: Callable[[Ask, Endpoint, Credential | None], Outbound]
+    """Streams if `ask.chat["stream"]`. Raises `invalid_request`, naming a feature that the protocol cannot express."""
+    assembler: Callable[[Ask, Reading], Assembler]
+    headers: Callable[[Ask, Endpoint, Credential | None], dict[str, str]]
+    """The credential and the protocol's own headers, for any route."""
+    reasoning_switches: Callable[[bool], Json]
+    """Members of a chat request that turn reasoning on or off; each may be dropped if the server rejects it."""
+    list_models: Callable[[Json], Json]
+    """The body of its `/models` route, with OpenAI's `data` list in it."""

@@ -1,0 +1,71 @@
+"""The only edits made to a choice as it is read: its finish reason, and the envelope of its calls."""
+
+import secrets
+from typing import Any
+
+from _soma.completion import NOTES, Json, calls_of, notes
+from _soma.errors import SomaError, stream_error
+from _soma.wire.strict_json import readable
+
+_WORDS = {
+    "stop": "stop eos eos_token end end_turn stop_sequence pause_turn complete completed",
+    "tool_calls": "tool_calls tool_call tool_use",
+    "function_call": "function_call",
+    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "content_filter": (
+        "content_filter content_filtered refusal sensitive guardrail_intervened safety recitation blocklist spii "
+        "prohibited_content model_armor image_safety image_recitation image_blocklist image_prohibited_content "
+        "image_spii"
+    ),
+    "error": "error abort network_error insufficient_system_resource malformed_function_call",
+}
+_REASONS = {word: reason for reason, words in _WORDS.items() for word in words.split()}
+
+
+def finish_reason(word: str) -> str | None:
+    """OpenAI's reason for a server's word, or None if it is unknown. A word that means failure raises."""
+    reason = _REASONS.get(word.lower())
+    if reason == "error":
+        raise stream_error({"code": word})
+    return reason
+
+
+def seal(choice: Json, word: str) -> Json:
+    """Finishes a choice in place, given the server's own word for why it ended."""
+    known = finish_reason(word)
+    if known is None:
+        choice[NOTES] = {**notes(choice), "unknown_finish": True}
+    if known is None or (known != word and not choice.get("native_finish_reason")):
+        choice["native_finish_reason"] = word
+    calls = calls_of(choice["message"])
+    for call in calls:
+        _complete_envelope(call, clean=known in ("stop", "tool_calls", "function_call"))
+    reason = known or "stop"
+    choice["finish_reason"] = "tool_calls" if reason == "stop" and calls else reason
+    return choice
+
+
+def arguments_text(arguments: Any) -> str:
+    """A call's arguments as text, also from a server that sends them as a value."""
+    if arguments is None or isinstance(arguments, str):
+        return arguments or ""
+    try:
+        return readable(arguments)
+    except ValueError:
+        raise SomaError("invalid_target_response", "A tool call's arguments hold a number that is too large.") from None
+
+
+def _complete_envelope(call: Json, clean: bool) -> None:
+    given = "" if call.get("id") is None else str(call["id"])
+    call["id"] = given if given.strip() else f"call_{secrets.token_hex(12)}"
+    call["type"] = call.get("type") or ("custom" if "custom" in call else "function")
+    if call["type"] != "function":
+        return
+    if not isinstance(call.get("function"), dict):
+        call["function"] = {}
+    function = call["function"]
+    function["name"] = function.get("name") or ""
+    function["arguments"] = arguments_text(function.get("arguments"))
+    # After a cut, empty arguments are missing ones; only a clean finish makes them "no arguments".
+    if clean and function["arguments"].strip() in ("", "null"):
+        function["arguments"] = "{}"

@@ -1,0 +1,91 @@
+"""JSON as RFC 8259 means it: UTF-8, no duplicate keys, no NaN or Infinity, and a bounded depth.
+
+Every fault is a `ValueError` whose text names its kind and quotes nothing from the input.
+"""
+
+import json
+import math
+from typing import Any
+
+import jiter
+
+MAX_DEPTH = 200
+
+_ascii_encoder = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
+_text_encoder = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
+
+
+def loads(data: bytes | str, max_depth: int = MAX_DEPTH) -> Any:
+    value = parse(data)
+    audit(value, max_depth)
+    return value
+
+
+def is_json(text: str) -> bool:
+    try:
+        loads(text)
+    except ValueError:
+        return False
+    return True
+
+
+def parse(data: bytes | str) -> Any:
+    """The quick half of `loads`, for callers that `audit` what they keep of many values at once."""
+    try:
+        raw = data.encode() if isinstance(data, str) else data
+        return jiter.from_json(raw, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError:
+        # jiter also refuses half of a surrogate pair, which servers send when an emoji straddles two events.
+        return _parse_slowly(data)
+
+
+def audit(value: Any, max_depth: int = MAX_DEPTH) -> None:
+    """Rejects what parsers let through: numbers that overflow to infinity, and nesting past the limit."""
+    level = [value]
+    for _ in range(max_depth + 1):
+        below: list[Any] = []
+        nested = False
+        for item in level:
+            kind = type(item)
+            if kind is dict or kind is list:
+                nested = True
+                below.extend(item.values() if kind is dict else item)
+            elif kind is float and math.isinf(item):
+                raise ValueError("a number is too large")
+        if not nested:
+            return
+        level = below
+    raise ValueError(f"it is nested more than {max_depth} deep")
+
+
+def dumps(value: Any) -> bytes:
+    """Compact ASCII, which any client decodes whatever charset it assumes."""
+    return _ascii_encoder.encode(value).encode("ascii")
+
+
+def readable(value: Any) -> str:
+    """JSON text with its characters unescaped, as a model writes and reads it."""
+    return _text_encoder.encode(value)
+
+
+def _parse_slowly(data: bytes | str) -> Any:
+    try:
+        text = data if isinstance(data, str) else data.decode()
+        return json.loads(text, object_pairs_hook=_unique_members, parse_constant=_no_constant)
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8") from None
+    except json.JSONDecodeError as error:
+        raise ValueError(f"syntax error at character {error.pos}") from None
+    except RecursionError:
+        raise ValueError("it is nested too deep") from None
+
+
+def _unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError("an object has a duplicate key")
+    return members
+
+
+def _no_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON number")
