@@ -1,0 +1,273 @@
+"""Every setting, declared once. `.env.example` and the settings page are generated from these declarations."""
+
+import ipaddress
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+from _soma.completion import Json
+from _soma.endpoint import PROTOCOLS, Endpoint
+from _soma.settings import kinds
+from _soma.settings.declare import ConfigError, declared, read, setting
+from _soma.settings.kinds import boolean, integer, key, one_of, positive, text, url
+
+MIB = 1024 * 1024
+MODES = ("repair", "checks", "observe")
+FALLBACK_NAME = re.compile(r"TARGET_FALLBACK_([1-9][0-9]{0,2})_(URL|MODEL|API_KEY|PROTOCOL)")
+
+_protocol = one_of(*PROTOCOLS)
+_reasoning_mode = one_of("default", "off", "on")
+_media_mode = one_of("placeholder", "forward", "reject")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fallback:
+    url: str | None = setting(
+        "TARGET_FALLBACK_1_URL", url, None,
+        "A model to move to when the target fails; then `_2_` and so on. Without a URL: the target's URL, key and "
+        "protocol. With one: no key, and `openai`.",
+    )  # fmt: skip
+    model: str | None = setting("TARGET_FALLBACK_1_MODEL", text, None, "Its model; the target's by default.")
+    api_key: str | None = setting("TARGET_FALLBACK_1_API_KEY", key, None, "Its key.")
+    protocol: str | None = setting("TARGET_FALLBACK_1_PROTOCOL", _protocol, None, "Its protocol.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    # fmt: off
+    target_url: str = setting(
+        "TARGET_URL", url, "",
+        "Required. The model server: a base URL, a bare origin or the full endpoint. A query is kept. "
+        "`SOMA_TARGET_URL` wins over it, for an environment shared with a client whose `TARGET_URL` is soma.",
+        "http://127.0.0.1:8080/v1")
+    target_api_key: str | None = setting("TARGET_API_KEY", key, None, "Replaces the client's credential.")
+    target_model: str | None = setting("TARGET_MODEL", text, None, "Replaces the client's model.")
+    target_protocol: str = setting("TARGET_PROTOCOL", _protocol, "openai", "`openai`, `anthropic` or `gemini`.")
+    target_retries: int = setting(
+        "TARGET_RETRIES", integer(0, 100), 1,
+        "Resends to the same target after a broken stream, an undeliverable call or a failed connection.")
+    target_timeout: float = setting("TARGET_TIMEOUT", positive, 300, "Seconds of silence that end a call.")
+    target_total_timeout: float = setting("TARGET_TOTAL_TIMEOUT", positive, 1200, "Seconds for one call.")
+    target_allow_bare_done: bool = setting(
+        "TARGET_ALLOW_BARE_DONE", boolean, False,
+        "Accept `[DONE]` with neither a finish reason nor usage. A cut stream can then pass for a whole one.")
+    target_retry_on_unrepairable: bool = setting(
+        "TARGET_RETRY_ON_UNREPAIRABLE", boolean, False,
+        "Ask the target once more when a defect cannot be repaired. Only this can fix a tool call.", "true")
+    target_cooldown_failures: int = setting(
+        "TARGET_COOLDOWN_FAILURES", integer(1), 5,
+        "Failed requests in a row after which a target goes to the back of the fallback chain.")
+    target_cooldown_seconds: float = setting("TARGET_COOLDOWN_SECONDS", positive, 30, "How long it stays there.")
+    enable_reasoning: Json | None = setting(
+        "ENABLE_REASONING", kinds.request_members, None,
+        'A JSON object merged into requests to targets of the first one\'s protocol, such as '
+        '`{"reasoning_effort": "high"}`. It may not hold the messages, tools, format, `stop` or `stream`.')
+    target_fallbacks: tuple[Fallback, ...] = ()
+
+    transform_url: str | None = setting(
+        "TRANSFORM_URL", url, None,
+        "The model that judges and repairs. Without a URL: the target's URL, credential and protocol. With one: no "
+        "key, and `openai`.")
+    transform_model: str | None = setting("TRANSFORM_MODEL", text, None, "Its model; the target's by default.")
+    transform_api_key: str | None = setting("TRANSFORM_API_KEY", key, None, "Its key.")
+    transform_protocol: str | None = setting("TRANSFORM_PROTOCOL", _protocol, None, "Its protocol.")
+    transform_reasoning_mode: str = setting(
+        "TRANSFORM_REASONING_MODE", _reasoning_mode, "default",
+        "`off` and `on` send the server's reasoning switch; `default` sends nothing.")
+    transform_media_mode: str = setting(
+        "TRANSFORM_MEDIA_MODE", _media_mode, "placeholder",
+        "Images, audio and files are left out (`placeholder`), sent along (`forward`), or keep the request from the "
+        "transform (`reject`).")
+    transform_json_mode: bool = setting(
+        "TRANSFORM_JSON_MODE", boolean, True,
+        "Send each stage's schema as `response_format`. The prompt states it either way.")
+    transform_context_max_chars: int = setting(
+        "TRANSFORM_CONTEXT_MAX_CHARS", integer(1, 4_000_000), 131072,
+        "The most context that a transform is shown; older turns are left out. At most 4000000.")
+    transform_field_max_chars: int = setting(
+        "TRANSFORM_FIELD_MAX_CHARS", integer(1), 32768,
+        "The longest text that is judged or repaired. At most the context limit.")
+    transform_decision_max_tokens: int = setting(
+        "TRANSFORM_DECISION_MAX_TOKENS", integer(256), 1536, "Token limit for a verdict. At least 256.")
+    transform_rewrite_max_tokens: int = setting(
+        "TRANSFORM_REWRITE_MAX_TOKENS", integer(256), 16384, "Token limit for a repair. At least 256.")
+    transform_total_timeout: float = setting(
+        "TRANSFORM_TOTAL_TIMEOUT", positive, 1200, "Seconds for all the transform calls of one request.")
+    transform_allow_clarification: bool = setting(
+        "TRANSFORM_ALLOW_CLARIFICATION", boolean, False, "A repair may be a question to the user.")
+    transform_secondary_url: str | None = setting(
+        "TRANSFORM_SECONDARY_URL", url, None,
+        "A second transform, for when the first fails or its repair is rejected. Without a URL: the first "
+        "transform's URL, credential and protocol.")
+    transform_secondary_model: str | None = setting(
+        "TRANSFORM_SECONDARY_MODEL", text, None, "Its model; the first transform's by default.")
+    transform_secondary_api_key: str | None = setting("TRANSFORM_SECONDARY_API_KEY", key, None, "Its key.")
+    transform_secondary_protocol: str | None = setting("TRANSFORM_SECONDARY_PROTOCOL", _protocol, None, "Its protocol.")
+    transform_secondary_reasoning_mode: str = setting(
+        "TRANSFORM_SECONDARY_REASONING_MODE", _reasoning_mode, "default", "Its reasoning mode.")
+    transform_secondary_media_mode: str = setting(
+        "TRANSFORM_SECONDARY_MEDIA_MODE", _media_mode, "placeholder", "Its media mode.")
+
+    mode: str = setting(
+        "SOMA_MODE", one_of(*MODES), "repair",
+        "`repair` has every reply judged. `checks` does not, so a good reply costs no extra call. `observe` relays "
+        "the bytes live and only reports. The header `X-Soma-Mode` chooses for one request.")
+    classify_tool_turns: bool = setting(
+        "SOMA_CLASSIFY_TOOL_TURNS", boolean, True,
+        "`false` does not judge drafts with valid calls, which saves a call for each agent step.")
+    auto_requires_tool: bool = setting(
+        "SOMA_AUTO_REQUIRES_TOOL", boolean, False,
+        "Under `tool_choice: auto`, the transform decides whether the request needs a call, and the draft must agree.")
+    on_unrepairable: str = setting(
+        "SOMA_ON_UNREPAIRABLE", one_of("original", "error"), "original",
+        "What the client gets when nothing helped: the `original` draft, or an `error`.")
+    deadline_seconds: float = setting(
+        "SOMA_DEADLINE_SECONDS", positive, 570,
+        "Judging and repair stop this long after the request came, since SDKs give up at 600.")
+    prompts_dir: Path | None = setting(
+        "SOMA_PROMPTS_DIR", kinds.folder, None,
+        "Files here replace the prompts of the same name, except the decline prompt.")
+    heartbeat_seconds: float = setting(
+        "SOMA_HEARTBEAT_SECONDS", positive, 10, "How long a stream's headers wait, and the time between keep-alives.")
+    chunk_chars: int = setting("SOMA_CHUNK_CHARS", integer(1), 512, "Characters of text in each streamed event.")
+    api_key: str | None = setting(
+        "SOMA_API_KEY", key, None,
+        "Clients must present it: as a bearer, in `x-api-key`, or in `X-Soma-Key` beside a provider's credential. It "
+        "is never forwarded.")
+    allowed_origins: tuple[str, ...] = setting(
+        "SOMA_ALLOWED_ORIGINS", kinds.origins, (), "Browser origins that get CORS, separated by commas.")
+    store_url: str | None = setting(
+        "SOMA_STORE_URL", kinds.store_url, None,
+        "Where Responses are stored: `sqlite:///PATH` or `redis://...`. By default, a file in the user's data folder.")
+    store_days: float = setting("SOMA_STORE_DAYS", positive, 30, "Days for which a stored response is kept.")
+    prices: Json | None = setting(
+        "SOMA_PRICES", kinds.prices, None,
+        'Prices for a million tokens, for `estimated_cost`: `{"my-model": {"input": 0.5, "cached_input": 0.1, '
+        '"output": 2}}`.')
+    capture: bool = setting(
+        "SOMA_CAPTURE", boolean, False, "Keep recent drafts and replies in memory, for the inspector to show.")
+    log_format: str = setting("SOMA_LOG_FORMAT", one_of("text", "json"), "text", "`text` or `json`.")
+    workers: int = setting("SOMA_WORKERS", integer(1, 256), 1, "Processes that share the port.")
+    max_concurrency: int = setting(
+        "SOMA_MAX_CONCURRENCY", integer(1), 1024, "Requests in flight in each process; one more gets 503.")
+    max_request_bytes: int = setting("SOMA_MAX_REQUEST_BYTES", integer(1), 64 * MIB, "The largest request.")
+    max_reply_bytes: int = setting(
+        "SOMA_MAX_REPLY_BYTES", integer(1), 128 * MIB, "The largest reply, after decompression.")
+    max_json_depth: int = setting("SOMA_MAX_JSON_DEPTH", integer(8, 400), 200, "The deepest JSON.")
+    schema_seconds: float = setting(
+        "SOMA_SCHEMA_SECONDS", positive, 1, "Time for checking a draft against the client's schemas.")
+
+    proxy_host: str = setting(
+        "PROXY_HOST", text, "127.0.0.1", "The address to listen on. Any but loopback needs `SOMA_API_KEY`.")
+    proxy_port: int = setting("PROXY_PORT", integer(1, 65535), 8765, "The port to listen on.")
+    # fmt: on
+
+    @classmethod
+    def from_env(cls, environ: Mapping[str, str] | None = None) -> Self:
+        """Reads `os.environ`, or the mapping given. Raises a `ConfigError` that names every bad setting."""
+        environ = os.environ if environ is None else environ
+        settings = declared(cls)
+        if environ.get("SOMA_TARGET_URL", "").strip():
+            settings["target_url"] = replace(settings["target_url"], name="SOMA_TARGET_URL")
+        problems: list[str] = []
+        config = cls(**read(settings, environ, problems), target_fallbacks=_read_fallbacks(environ, problems))
+        problems += _conflicts(config, environ, settings["target_url"].name)
+        if problems:
+            raise ConfigError(problems)
+        return config
+
+    @cached_property
+    def targets(self) -> tuple[Endpoint, ...]:
+        """The target, then its fallbacks."""
+        first = Endpoint(self.target_url, self.target_protocol, self.target_model, self.target_api_key, trusted=True)
+        return (first, *(_derive(first, f.url, f.model, f.api_key, f.protocol) for f in self.target_fallbacks))
+
+    @cached_property
+    def transforms(self) -> tuple[Endpoint, ...]:
+        """The transform, then the secondary one if there is one."""
+        first = self._transform("transform_", self.targets[0])
+        if self.transform_secondary_url or self.transform_secondary_model:
+            return first, self._transform("transform_secondary_", first)
+        return (first,)
+
+    def _transform(self, prefix: str, parent: Endpoint) -> Endpoint:
+        def value(name: str) -> Any:
+            return getattr(self, prefix + name)
+
+        endpoint = _derive(parent, value("url"), value("model"), value("api_key"), value("protocol"))
+        return replace(endpoint, reasoning_mode=value("reasoning_mode"), media_mode=value("media_mode"))
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower().rstrip(".") == "localhost"
+
+
+def _derive(parent: Endpoint, url: str | None, model: str | None, key: str | None, protocol: str | None) -> Endpoint:
+    """A key never follows a new URL: neither the parent's nor the client's."""
+    if url:
+        endpoint = Endpoint(url, protocol or "openai", model, key)
+        return replace(endpoint, model=endpoint.model_for(parent.model) or None)
+    return replace(
+        parent, model=model or parent.model, api_key=key or parent.api_key, protocol=protocol or parent.protocol
+    )
+
+
+def _read_fallbacks(environ: Mapping[str, str], problems: list[str]) -> tuple[Fallback, ...]:
+    matches = (FALLBACK_NAME.fullmatch(name) for name, value in environ.items() if value.strip())
+    fallbacks = []
+    for number in sorted({int(match[1]) for match in matches if match}):
+        settings = {
+            attribute: replace(declaration, name=declaration.name.replace("_1_", f"_{number}_"))
+            for attribute, declaration in declared(Fallback).items()
+        }
+        fallbacks.append(Fallback(**read(settings, environ, problems)))
+    return tuple(fallbacks)
+
+
+def _conflicts(config: Config, environ: Mapping[str, str], target_name: str) -> list[str]:
+    def given(name: str) -> bool:
+        return bool(environ.get(name, "").strip())
+
+    problems = []
+    if not given(target_name):
+        problems.append("TARGET_URL is required: the model server's URL, such as http://127.0.0.1:8080/v1.")
+    if "TRANSFORM_CONFIRM_REWRITES" in environ:
+        problems.append("TRANSFORM_CONFIRM_REWRITES must be removed: repairs are always verified.")
+    if config.transform_field_max_chars > config.transform_context_max_chars:
+        problems.append(
+            f"TRANSFORM_FIELD_MAX_CHARS ({config.transform_field_max_chars}) may not exceed "
+            f"TRANSFORM_CONTEXT_MAX_CHARS ({config.transform_context_max_chars})."
+        )
+    if not is_loopback(config.proxy_host) and not given("SOMA_API_KEY"):
+        problems.append("PROXY_HOST is not a loopback address, so SOMA_API_KEY must be set.")
+    if not (given("TRANSFORM_SECONDARY_URL") or given("TRANSFORM_SECONDARY_MODEL")):
+        stray = (name for name in ("TRANSFORM_SECONDARY_API_KEY", "TRANSFORM_SECONDARY_PROTOCOL") if given(name))
+        problems += [f"{name} needs TRANSFORM_SECONDARY_URL or TRANSFORM_SECONDARY_MODEL." for name in stray]
+    urls = {
+        target_name: config.target_url,
+        "TRANSFORM_URL": config.transform_url,
+        "TRANSFORM_SECONDARY_URL": config.transform_secondary_url,
+        **{f"TARGET_FALLBACK_{n}_URL": fallback.url for n, fallback in enumerate(config.target_fallbacks, 1)},
+    }
+    hint = " If a client shares this environment, name the model server in SOMA_TARGET_URL."
+    for name, value in urls.items():
+        if value and _is_own_address(value, config):
+            problems.append(f"{name} points at soma itself (PROXY_PORT)." + (hint if name == "TARGET_URL" else ""))
+    return problems
+
+
+def _is_own_address(address: str, config: Config) -> bool:
+    parts = urlsplit(address)
+    if (parts.port or (443 if parts.scheme == "https" else 80)) != config.proxy_port:
+        return False
+    host, own = parts.hostname or "", config.proxy_host.lower()
+    aliases = {"localhost", "127.0.0.1", "0.0.0.0", "::"}
+    return host == own or {host, own} <= aliases or (own in ("0.0.0.0", "::") and is_loopback(host))

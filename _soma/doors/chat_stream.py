@@ -1,0 +1,115 @@
+"""A whole completion as Chat Completions chunks: role, reasoning, content, calls, finish, postlude, `[DONE]`.
+
+SDKs concatenate every repeated string and cannot merge two lists without indexes, so only text is ever sent in parts.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from _soma.completion import NOTES, REASONING_FIELDS, Json, calls_of, objects, without
+from _soma.doors.base import slices
+from _soma.wire import sse
+
+_CLOSING_MEMBERS = ("usage", "cost", "soma")
+_SERVICE_TIERS = ("auto", "default", "flex", "scale", "priority", "fast")
+_SEALED_REASONING = ("reasoning_details", "thinking_blocks")
+_SLICED = (*REASONING_FIELDS, "content", "refusal")
+
+
+def chunks(completion: Json, chunk_chars: int, postlude: bool) -> Iterator[bytes]:
+    """Without a `postlude`, usage, cost and the report ride on the last finish chunk, so `choices[0]` never fails."""
+    if chunk_chars < 1:
+        raise ValueError("chunk_chars must be at least 1")
+    head = _head(completion)
+    closing = {key: completion[key] for key in _CLOSING_MEMBERS if completion.get(key) is not None}
+    if isinstance(closing.get("usage"), dict):
+        closing["usage"] = _valid_usage(closing["usage"])
+    extras = _extras(completion, head)
+    for position, choice in enumerate(completion["choices"]):
+        index = choice.get("index") if type(choice.get("index")) is int else position
+        for delta in _deltas(choice["message"], chunk_chars):
+            yield sse.encode({**head, "choices": [{"index": index, "delta": delta, "finish_reason": None}]})
+        is_last = position == len(completion["choices"]) - 1
+        members = extras if postlude else extras | closing
+        yield sse.encode({**head, "choices": [_finish(choice, index)], **(members if is_last else {})})
+    if postlude and closing:
+        yield sse.encode({**head, "choices": [], **closing})
+    yield b"data: [DONE]\n\n"
+
+
+def _head(completion: Json) -> Json:
+    created = completion.get("created")
+    head = {
+        "id": str(completion.get("id") or ""),
+        "object": "chat.completion.chunk",
+        "created": int(created) if isinstance(created, int | float) else 0,
+        "model": str(completion.get("model") or ""),
+    }
+    if isinstance(completion.get("system_fingerprint"), str):
+        head["system_fingerprint"] = completion["system_fingerprint"]
+    # The chunk schema lists the tiers, and typed clients reject any other.
+    if completion.get("service_tier") in _SERVICE_TIERS:
+        head["service_tier"] = completion["service_tier"]
+    return head
+
+
+def _extras(completion: Json, head: Json) -> Json:
+    known = (*head, *_CLOSING_MEMBERS, "choices", "system_fingerprint", "service_tier")
+    return _present(without(completion, *known))
+
+
+def _deltas(message: Json, size: int) -> Iterator[Json]:
+    rest = _present(without(message, "role", "tool_calls"))
+    yield {"role": "assistant", **{name: "" for name in _SLICED if rest.get(name) == ""}}
+    for name in (*REASONING_FIELDS, *_SEALED_REASONING, "content", "refusal"):
+        value = rest.pop(name, "")
+        if isinstance(value, str):
+            yield from ({name: piece} for piece in slices(value, size))
+        else:
+            yield {name: value}
+    if rest:
+        yield rest
+    for index, call in enumerate(calls_of(message)):
+        yield from ({"tool_calls": [fragment]} for fragment in _call_fragments(call, index, size))
+
+
+def _call_fragments(call: Json, index: int, size: int) -> Iterator[Json]:
+    function = call.get("function")
+    if not isinstance(function, dict):
+        yield {**call, "index": index}
+        return
+    yield {"index": index, **without(call, "index"), "function": {**function, "arguments": ""}}
+    for piece in slices(function.get("arguments") or "", size):
+        yield {"index": index, "function": {"arguments": piece}}
+
+
+def _finish(choice: Json, index: int) -> Json:
+    extras = _present(without(choice, "index", "message", "delta", "finish_reason", "logprobs", NOTES))
+    if isinstance(logprobs := choice.get("logprobs"), dict):
+        tokens = {name: _valid_tokens(logprobs.get(name)) for name in ("content", "refusal")}
+        extras["logprobs"] = {**logprobs, **tokens}
+    reason = choice.get("finish_reason") or ("tool_calls" if calls_of(choice["message"]) else "stop")
+    return {"index": index, "delta": {}, "finish_reason": reason, **extras}
+
+
+def _valid_tokens(tokens: Any) -> list[Json] | None:
+    """Fills the members that the schema requires of a token and some servers leave out."""
+    if tokens is None:
+        return None
+    return [
+        {"bytes": None, **token, "top_logprobs": [{"bytes": None, **top} for top in objects(token.get("top_logprobs"))]}
+        for token in objects(tokens)
+    ]
+
+
+def _valid_usage(usage: Json) -> Json:
+    """The schema allows no null in `usage`, and wants the total."""
+    valid = {key: _present(value) if isinstance(value, dict) else value for key, value in _present(usage).items()}
+    counts = valid.get("prompt_tokens"), valid.get("completion_tokens")
+    if "total_tokens" not in valid and all(type(count) is int for count in counts):
+        valid["total_tokens"] = valid["prompt_tokens"] + valid["completion_tokens"]
+    return valid
+
+
+def _present(members: Json) -> Json:
+    return {key: value for key, value in members.items() if value is not None}

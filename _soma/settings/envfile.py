@@ -1,0 +1,67 @@
+"""Reads `.env` as people type it, and spots names that are nearly a setting's."""
+
+import difflib
+import io
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from _soma.config import FALLBACK_NAME, Config, Fallback
+from _soma.settings.declare import ConfigError, declared
+from _soma.textfile import read_text
+
+_NAMES = [item.name for owner in (Config, Fallback) for item in declared(owner).values()] + ["SOMA_TARGET_URL"]
+_SPACES = str.maketrans({"\u00a0": " ", "\ufeff": None, "\u200b": None})
+
+
+def load(environ: Mapping[str, str], path: Path) -> tuple[Config, list[str]]:
+    """The settings of the environment over those of the file, and warnings. Raises a `ConfigError` with all faults."""
+    problems: list[str] = []
+    merged = _read_file(path, problems) if path.is_file() else {}
+    warnings = _near_misses(dict.fromkeys([*merged, *environ]))
+    for name, value in environ.items():
+        if value.strip() or name not in merged:
+            merged[name] = value
+    try:
+        config = Config.from_env(merged)
+    except ConfigError as error:
+        raise ConfigError(problems + error.problems + warnings) from None
+    if problems:
+        raise ConfigError(problems + warnings)
+    return config, warnings
+
+
+def _read_file(path: Path, problems: list[str]) -> dict[str, str]:
+    try:
+        text = read_text(path)
+    except (OSError, ValueError) as error:
+        raise ConfigError([f"{error}."]) from None
+    values = {}
+    # Values are taken as written, with no `${...}` expansion, which would corrupt a key that holds a dollar sign.
+    for binding in parse_stream(io.StringIO(text.translate(_SPACES))):
+        source = binding.original.string
+        line = binding.original.line + source[: len(source) - len(source.lstrip())].count("\n")
+        if binding.error or (binding.key and binding.value is None):
+            problems.append(f"{path}, line {line}: expected NAME=value, with any quotes closed.")
+        elif binding.key:
+            values[binding.key] = "" if _is_only_a_comment(source) else binding.value or ""
+    return values
+
+
+def _is_only_a_comment(source: str) -> bool:
+    """`NAME=  # note` sets nothing, though the parser takes the note for the value."""
+    value = source.partition("=")[2]
+    return value[:1].isspace() and value.lstrip().startswith("#")
+
+
+def _near_misses(names: Iterable[str]) -> list[str]:
+    warnings = []
+    for name in names:
+        if name in _NAMES or name == "TRANSFORM_CONFIRM_REWRITES" or FALLBACK_NAME.fullmatch(name):
+            continue
+        spellings = (name.upper(), name.upper().removeprefix("SOMA_"))
+        close = [match for word in spellings for match in difflib.get_close_matches(word, _NAMES, n=1, cutoff=0.86)]
+        if close:
+            warnings.append(f"{name} is not a setting; did you mean {close[0]}?")
+    return warnings

@@ -1,0 +1,136 @@
+"""Reads an OpenAI-compatible reply, and decides whether it is whole.
+
+A stream is whole once every choice has a finish reason. With none, usage on a chunk without text and then `[DONE]` will
+do. After `[DONE]` there may be one postlude of usage or cost, and one more `[DONE]`.
+"""
+
+from enum import Enum, auto
+from typing import Any
+
+from _soma.completion import NOTES, Json, without
+from _soma.targets.base import Assembler, Reading
+from _soma.targets.envelope import seal
+from _soma.targets.openai_choice import ChoiceBuilder, split_content
+
+_FIRST_WINS = frozenset({"id", "model", "created"})
+_PER_CHUNK = frozenset({"choices", "object", "obfuscation"})
+_KEEP_ALIVE_NAMES = frozenset({"ping", "keepalive", "keep-alive", "heartbeat"})
+
+
+class _State(Enum):
+    OPEN = auto()
+    DONE = auto()
+    POSTLUDE = auto()
+    CLOSED = auto()
+
+
+class ChatAssembler(Assembler):
+    def __init__(self, reading: Reading, choices: int = 1) -> None:
+        super().__init__(reading)
+        self._asked_choices = choices
+        self._state = _State.OPEN
+        self._members: Json = {}
+        self._choices: dict[int, ChoiceBuilder] = {}
+        self._usage_came_last = False
+
+    def on_event(self, name: str, event: Json) -> None:
+        if name in _KEEP_ALIVE_NAMES and "choices" not in event:
+            return
+        if self._state is not _State.OPEN:
+            self._accept_postlude(event)
+        self._merge_members(event)
+        deltas_before = len(self.deltas)
+        for choice in self.typed(event.get("choices"), list, "`choices`"):
+            if type(choice) is not dict:
+                raise self.fault("a choice is not an object")
+            index = choice.get("index")
+            index = index if type(index) is int else 0
+            if index not in self._choices:
+                self._choices[index] = ChoiceBuilder(self, index)
+            self._choices[index].add(choice)
+        if len(self.deltas) > deltas_before:
+            self._usage_came_last = False
+        elif event.get("usage"):
+            self._usage_came_last = True
+
+    def on_done(self) -> None:
+        if self._state not in (_State.OPEN, _State.POSTLUDE):
+            raise self.fault("[DONE] came once too often")
+        self._state = _State.DONE if self._state is _State.OPEN else _State.CLOSED
+        self.ended = True
+
+    def on_error(self, event: Json) -> None:
+        self._merge_members({key: event.get(key) for key in ("usage", "cost")})
+
+    def on_end(self) -> Json:
+        self._require_end()
+        choices = [seal(builder.build(), builder.finish or "stop") for builder in self._in_order()]
+        return {**self._members, "object": "chat.completion", "choices": choices}
+
+    def on_body(self, body: Any) -> Json:
+        choices = self.typed(self.typed(body, dict, "the body").get("choices"), list, "`choices`")
+        if not choices:
+            raise self.fault("it has no choices")
+        self._members = without(body, "choices")
+        return {**body, "choices": [self._whole_choice(index, choice) for index, choice in enumerate(choices)]}
+
+    def partial(self) -> Json:
+        return {**self._members, "choices": [builder.build() for builder in self._in_order()]}
+
+    def _in_order(self) -> list[ChoiceBuilder]:
+        return [self._choices[index] for index in sorted(self._choices)]
+
+    def _merge_members(self, event: Json) -> None:
+        members = self._members
+        for key, value in event.items():
+            if key in _FIRST_WINS:
+                if value and key not in members:
+                    members[key] = value
+            elif value is not None and key not in _PER_CHUNK:
+                # An empty `usage` is a placeholder, and must not erase the real one.
+                if value != {} or key not in members:
+                    members[key] = value
+
+    def _accept_postlude(self, event: Json) -> None:
+        is_postlude = (
+            event.get("choices") == []
+            and event.keys() <= {"choices", "usage", "cost"}
+            and (event.get("usage") is not None or event.get("cost") is not None)
+        )
+        if self._state is not _State.DONE or not is_postlude:
+            raise self.fault("data came after [DONE]")
+        self._state = _State.POSTLUDE
+
+    def _require_end(self) -> None:
+        finished = [builder.finish is not None for builder in self._choices.values()]
+        if not finished:
+            raise self.fault("it ended without any choice" + ("" if self.ended else " or [DONE]"))
+        if not self.ended and not (all(finished) and len(finished) >= self._asked_choices):
+            raise self.fault("it ended with neither a finish reason nor [DONE]")
+        if all(finished):
+            return
+        if any(finished):
+            raise self.fault("[DONE] came while a choice still had no finish reason")
+        if not (self._usage_came_last or self.reading.allow_bare_done):
+            raise self.fault(
+                "[DONE] came with no finish reason and no closing usage, so the reply may be cut "
+                "(set TARGET_ALLOW_BARE_DONE=true if this server always ends so)"
+            )
+
+    def _whole_choice(self, index: int, given: Any) -> Json:
+        """A JSON body delimits itself, so its choice is whole even without a finish reason."""
+        choice = without(self.typed(given, dict, "a choice"), NOTES)
+        word = ChoiceBuilder(self, index).read_finish(choice)
+        message = choice.get("message")
+        if type(message) is not dict:
+            raise self.fault("a choice has no message")
+        if type(message.get("content")) is list:
+            message.update(split_content(message["content"], message))
+        self.typed(message.get("content"), str, "`content`")
+        for call in self.typed(message.get("tool_calls"), list, "`tool_calls`"):
+            if type(call) is not dict:
+                raise self.fault("a tool call is not an object")
+        message["role"] = message.get("role") or "assistant"
+        message.setdefault("content", None)
+        choice.setdefault("index", index)
+        return seal(choice, word or "stop")
