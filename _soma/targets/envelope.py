@@ -1,5 +1,6 @@
 """The only edits made to a choice as it is read: its finish reason, and the envelope of its calls."""
 
+import re
 import secrets
 from typing import Any
 
@@ -11,15 +12,19 @@ _WORDS = {
     "stop": "stop eos eos_token end end_turn stop_sequence pause_turn complete completed",
     "tool_calls": "tool_calls tool_call tool_use",
     "function_call": "function_call",
-    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded",
+    "length": "length max_tokens max_output_tokens model_length model_context_window_exceeded continuation",
     "content_filter": (
         "content_filter content_filtered refusal sensitive guardrail_intervened safety recitation blocklist spii "
         "prohibited_content model_armor image_safety image_recitation image_blocklist image_prohibited_content "
-        "image_spii"
+        "image_spii language escalation pup_limited_disabled"
     ),
-    "error": "error abort network_error insufficient_system_resource malformed_function_call",
+    "error": (
+        "error abort network_error insufficient_system_resource malformed_function_call malformed_response "
+        "unexpected_tool_call too_many_tool_calls missing_thought_signature schema_enforcement_failed"
+    ),
 }
 _REASONS = {word: reason for reason, words in _WORDS.items() for word in words.split()}
+_SUPPLIED_ID = re.compile(r"call_[0-9a-f]{24}")
 
 
 def finish_reason(word: str) -> str | None:
@@ -53,6 +58,13 @@ def arguments_text(arguments: Any) -> str:
         return readable(arguments)
     except ValueError:
         raise SomaError("invalid_target_response", "A tool call's arguments hold a number that is too large.") from None
+    except RecursionError:
+        raise SomaError("invalid_target_response", "A tool call's arguments are nested too deep.") from None
+
+
+def is_supplied_id(call_id: str) -> bool:
+    """Whether an id has the form of those that `seal` gives to calls without one."""
+    return bool(_SUPPLIED_ID.fullmatch(call_id))
 
 
 def _complete_envelope(call: Json, clean: bool) -> None:

@@ -1,0 +1,65 @@
+"""Anthropic's Messages protocol. A request that came in that protocol is sent as it is; any other is translated."""
+
+from _soma.completion import Ask, Json, Native, objects, without
+from _soma.endpoint import Credential, Endpoint
+from _soma.targets.anthropic_request import translate
+from _soma.targets.anthropic_stream import MessageAssembler
+from _soma.targets.base import Outbound, Target
+from _soma.targets.chat_turns import expect
+
+API_VERSION = "2023-06-01"
+
+
+def build(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> Outbound:
+    model = endpoint.model_for(ask.chat.get("model"))
+    native = _native(ask)
+    body = _as_written(native) if native else translate(ask.chat, model)
+    if model:
+        body["model"] = model
+    if ask.chat.get("stream"):
+        body["stream"] = True
+    return Outbound(endpoint.url_for("/messages"), headers(ask, endpoint, credential), body)
+
+
+def headers(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> dict[str, str]:
+    result = {"anthropic-version": API_VERSION}
+    result |= {name: ask.headers[name] for name in ("anthropic-version", "anthropic-beta") if name in ask.headers}
+    if credential is None:
+        return result
+    # An Anthropic client's bearer is a sign-in token; any other client has no other place to put an API key.
+    if credential.header == "authorization" and _native(ask):
+        result["authorization"] = f"{credential.scheme} {credential.key}".strip()
+    else:
+        result["x-api-key"] = credential.key
+    return result
+
+
+def list_models(body: Json) -> Json:
+    """Each model gains OpenAI's members and keeps its own, so that clients of both protocols can read the list."""
+    models = [{"object": "model", "created": 0, "owned_by": "anthropic", **one} for one in objects(body.get("data"))]
+    return {**body, "object": "list", "data": models}
+
+
+def _native(ask: Ask) -> Native | None:
+    return ask.native if ask.native and ask.native.protocol == "anthropic" else None
+
+
+def _as_written(native: Native) -> Json:
+    body = without(native.body, "stream")
+    if not native.directive:
+        return body
+    system = body.get("system")
+    if isinstance(system, str):
+        body["system"] = f"{system}\n\n{native.directive}"
+    else:
+        body["system"] = [*expect(system, list, "system"), {"type": "text", "text": native.directive}]
+    return body
+
+
+TARGET = Target(
+    build=build,
+    assembler=lambda ask, reading: MessageAssembler(reading),
+    headers=headers,
+    reasoning_switches=lambda on: {"reasoning_effort": "medium" if on else "none"},
+    list_models=list_models,
+)

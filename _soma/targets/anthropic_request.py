@@ -1,0 +1,67 @@
+"""A chat request as the body of a Messages request."""
+
+from _soma.completion import Json, member
+from _soma.targets import chat_options
+from _soma.targets.anthropic_messages import PROTOCOL, cache_control, native_messages, text_block
+from _soma.targets.anthropic_schema import enforceable
+from _soma.targets.anthropic_thinking import thinking_for, without_unusable_thinking
+from _soma.targets.chat_options import Function, Tools
+from _soma.targets.chat_turns import Text, read_messages
+from _soma.wire.strict_json import readable
+
+# The protocol requires a limit. These are the most that every model of Claude 3, and every later one, accepts.
+_CLAUDE_3_LIMIT = 4096
+_DEFAULT_LIMIT = 32000
+_MODES = {"": "auto", "auto": "auto", "none": "none", "required": "any"}
+_JSON_ONLY = "Write your final answer as one JSON object, with no code fence and no other text."
+
+
+def translate(chat: Json, model: str) -> Json:
+    unknown = chat_options.unknown_members(chat, PROTOCOL, expressed=())
+    system, turns = read_messages(chat, PROTOCOL)
+    limit = chat_options.token_limit(chat)
+    if limit is None:
+        limit = _CLAUDE_3_LIMIT if "claude-3" in model else _DEFAULT_LIMIT
+    body: Json = {"max_tokens": limit, "messages": native_messages(turns)}
+    body |= _tool_members(chat_options.read_tools(chat, PROTOCOL), chat.get("parallel_tool_calls") is False)
+    if stop := chat_options.stop_sequences(chat):
+        body["stop_sequences"] = stop
+    if user_id := member(chat, "metadata", "user_id"):
+        body["metadata"] = {"user_id": user_id}
+    if (effort := chat_options.reasoning_effort(chat)) and "thinking" not in unknown:
+        body |= thinking_for(effort, model, limit)
+    if (schema := chat_options.json_format(chat)) is not None:
+        if schema and (enforced := enforceable(schema)):
+            body.setdefault("output_config", {})["format"] = {"type": "json_schema", "schema": enforced}
+        else:
+            system.append(_json_instruction(schema))
+    if system:
+        body["system"] = [text_block(text) for text in system]
+    return without_unusable_thinking(chat_options.merged(body, unknown))
+
+
+def _json_instruction(schema: Json) -> Text:
+    """The protocol has no mode for free-form JSON, so that is asked for in words and checked afterwards."""
+    return Text(f"{_JSON_ONLY} It must match this JSON Schema: {readable(schema)}" if schema else _JSON_ONLY)
+
+
+def _tool_members(tools: Tools, one_at_a_time: bool) -> Json:
+    declared = [*map(_tool, tools.functions), *tools.native]
+    if not declared:
+        return {}
+    if not (tools.mode or one_at_a_time):
+        return {"tools": declared}
+    choice: Json = {"type": "tool", "name": tools.forced} if tools.forced else {"type": _MODES[tools.mode]}
+    if one_at_a_time and tools.mode != "none":
+        choice["disable_parallel_tool_use"] = True
+    return {"tools": declared, "tool_choice": choice}
+
+
+def _tool(function: Function) -> Json:
+    schema = {"type": "object", **(function.parameters or {"properties": {}})}
+    tool = {"name": function.name, "input_schema": schema, **cache_control(function.given)}
+    if function.description:
+        tool["description"] = function.description
+    if function.strict and (enforced := enforceable(schema)):
+        tool |= {"input_schema": enforced, "strict": True}
+    return tool

@@ -1,0 +1,20 @@
+"""Token counts in OpenAI's shape, for the protocols that count differently."""
+
+from _soma.completion import Json, member
+
+
+def count(usage: object, *path: str) -> int:
+    """A count that is absent or not a whole number is zero: an odd figure is no reason to lose a reply."""
+    value = member(usage, *path)
+    return value if type(value) is int and 0 <= value < 2**63 else 0
+
+
+def chat_usage(*, prompt: int, completion: int, cached: int, reasoning: int, cache_write: int = 0) -> Json:
+    """`prompt` includes the tokens read from and written to a cache, and `completion` includes reasoning."""
+    return {
+        "prompt_tokens": prompt,
+        "completion_tokens": completion,
+        "total_tokens": prompt + completion,
+        "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": cache_write},
+        "completion_tokens_details": {"reasoning_tokens": reasoning},
+    }
