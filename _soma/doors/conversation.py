@@ -1,0 +1,61 @@
+"""Builds chat messages in the form that the most servers accept.
+
+Content that is only text is one string. The instructions that open a conversation are one system message. A turn's
+tool results follow it directly and hold only text, so their images come after them in a user message.
+"""
+
+from _soma.completion import Json
+
+
+class Conversation:
+    def __init__(self) -> None:
+        self._opening: list[Json] = []
+        self._messages: list[Json] = []
+        self._waiting: list[Json] = []
+        """What was said since the last assistant turn, whose results may still come."""
+
+    def instruct(self, parts: list[Json]) -> None:
+        if not (self._messages or self._waiting):
+            self._opening += parts
+        elif parts:
+            self._waiting.append({"role": "system", "content": _content(parts)})
+
+    def user(self, parts: list[Json]) -> None:
+        self._waiting.append({"role": "user", "content": _content(parts)})
+
+    def assistant(self, message: Json) -> None:
+        self._messages += [*self._waiting, message]
+        self._waiting = []
+
+    def result(self, call_id: str, parts: list[Json]) -> None:
+        texts = [part for part in parts if part["type"] == "text"]
+        media = [part for part in parts if part["type"] != "text"]
+        if media and not texts:
+            texts = [text_part("The result is attached below.")]
+        self._messages.append({"role": "tool", "tool_call_id": call_id, "content": _content(texts)})
+        if media:
+            self.user([text_part(f"Attached to the result of tool call {call_id}:"), *media])
+
+    def messages(self) -> list[Json]:
+        opening = [{"role": "system", "content": _content(self._opening)}] if self._opening else []
+        return [*opening, *self._messages, *self._waiting]
+
+
+def text_part(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def function_call(call_id: str, name: str, arguments: str) -> Json:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
+def assistant_message(text: str, calls: list[Json]) -> Json:
+    if calls:
+        return {"role": "assistant", "content": text or None, "tool_calls": calls}
+    return {"role": "assistant", "content": text}
+
+
+def _content(parts: list[Json]) -> str | list[Json]:
+    if all(part["type"] == "text" for part in parts):
+        return "\n\n".join(part["text"] for part in parts)
+    return parts

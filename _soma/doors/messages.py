@@ -1,0 +1,73 @@
+"""The Messages door: Anthropic's requests, messages, events and error envelope."""
+
+from collections.abc import Iterator
+
+from _soma.completion import Ask, Json, calls_of, member
+from _soma.doors.base import Door
+from _soma.doors.fields import Fields
+from _soma.doors.messages_output import message_of, partial_input
+from _soma.doors.messages_request import read_request
+from _soma.doors.messages_stream import message_events
+from _soma.doors.outcome import cost_of, is_overflow
+from _soma.errors import SomaError, UpstreamError
+from _soma.wire import sse
+
+_ERROR_TYPES = {
+    401: "authentication_error",
+    402: "billing_error",
+    403: "permission_error",
+    404: "not_found_error",
+    413: "request_too_large",
+    429: "rate_limit_error",
+    504: "timeout_error",
+    529: "overloaded_error",
+}
+_KNOWN_TYPES = (*_ERROR_TYPES.values(), "invalid_request_error", "api_error")
+# Claude Code compacts a conversation when it reads these words.
+_OVERFLOW_WORDS = "prompt is too long"
+
+
+class MessagesDoor(Door):
+    protocol = "anthropic"
+
+    def __init__(self) -> None:
+        self._request: Json = {}
+        self._arguments: dict[str, str] = {}
+
+    def read(self, body: Json, headers: dict[str, str]) -> Ask:
+        ask = read_request(body, headers)
+        if Fields(body).need("max_tokens", int) < 0:
+            raise Fields(body).invalid("max_tokens", "may not be negative")
+        self._request = body
+        return ask
+
+    def answer(self, completion: Json, report: Json) -> Json:
+        for call in calls_of(completion["choices"][0]["message"]):
+            arguments = member(call, "function", "arguments") or ""
+            if not arguments or partial_input(arguments) is not None:
+                self._arguments[call["id"]] = arguments.lstrip()
+        return {**message_of(completion, self._request), "soma": report}
+
+    def events(self, answer: Json, chunk_chars: int) -> Iterator[bytes]:
+        return (sse.encode(event, event["type"]) for event in message_events(answer, self._arguments, chunk_chars))
+
+    def keep_alive(self) -> bytes:
+        return sse.encode({"type": "ping"}, "ping")
+
+    def error(self, error: SomaError, report: Json) -> Json:
+        given = error.detail if isinstance(error, UpstreamError) else {}
+        kind = given["type"] if given.get("type") in _KNOWN_TYPES else _error_type(error)
+        wording = error.wording
+        if is_overflow(error) and _OVERFLOW_WORDS not in wording:
+            wording = f"{_OVERFLOW_WORDS}: {wording}"
+        detail = {"code": error.code, **given, "type": kind, "message": wording}
+        return {"type": "error", "error": detail, **cost_of(report), "soma": report}
+
+    def error_event(self, error: SomaError, report: Json) -> bytes:
+        return sse.encode(self.error(error, report), "error")
+
+
+def _error_type(error: SomaError) -> str:
+    if error.code == "overloaded":
+        return "overloaded_error"
+    return _ERROR_TYPES.get(error.status) or ("invalid_request_error" if error.status < 500 else "api_error")

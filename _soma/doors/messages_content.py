@@ -1,0 +1,140 @@
+"""Turns the turns of a Messages request into chat messages, and notes each block that chat cannot express.
+
+Such a block is no error here, since an Anthropic target gets the request as it was written. Its place in the chat form
+is marked, so that a judge knows that there was more than it sees.
+"""
+
+from _soma.completion import Json, member, objects, text_of
+from _soma.doors import carry
+from _soma.doors.conversation import Conversation, assistant_message, function_call, text_part
+from _soma.doors.fields import Fields
+from _soma.wire.strict_json import readable
+
+THINKING_TYPES = ("thinking", "redacted_thinking")
+TOOL_CHANGES = ("tool_addition", "tool_removal")
+
+
+def is_unsigned_thinking(block: object) -> bool:
+    """Whether a block holds reasoning that no Anthropic server signed."""
+    signature = member(block, "signature") or carry.PREFIX
+    return member(block, "type") == "thinking" and str(signature).startswith(carry.PREFIX)
+
+
+def without_unsigned_thinking(messages: list[Json]) -> list[Json]:
+    kept = []
+    for message in messages:
+        if not any(map(is_unsigned_thinking, objects(message["content"]))):
+            kept.append(message)
+        elif blocks := [block for block in message["content"] if not is_unsigned_thinking(block)]:
+            kept.append({**message, "content": blocks})
+    return kept
+
+
+def blocks_of(owner: Fields, name: str = "content") -> list[Fields]:
+    content = owner.get(name, str, list)
+    return [Fields(text_part(content))] if isinstance(content, str) else list(owner.each(name))
+
+
+class Turns:
+    def __init__(self, request: Fields) -> None:
+        self.untranslatable: list[str] = []
+        self._conversation = Conversation()
+        self._conversation.instruct(
+            [part for part in self._parts(blocks_of(request, "system")) if part != text_part("")]
+        )
+        for message in request.each("messages"):
+            self._add(message)
+        self.messages = self._conversation.messages()
+
+    def _add(self, message: Fields) -> None:
+        role = message.need("role", str)
+        message.need("content", str, list)
+        blocks = blocks_of(message)
+        if role == "user":
+            self._add_user(blocks)
+        elif role == "assistant":
+            self._add_assistant(blocks)
+        elif role == "system":
+            self._conversation.instruct(self._parts(blocks))
+        else:
+            raise message.invalid("role", "must be `user`, `assistant` or `system`")
+
+    def _add_user(self, blocks: list[Fields]) -> None:
+        for block in _of_type(blocks, "tool_result"):
+            failure = [text_part("The tool reported an error.")] if block.get("is_error", bool) else []
+            self._conversation.result(block.need("tool_use_id", str), failure + self._parts(blocks_of(block)))
+        if parts := self._parts(_other_than(blocks, "tool_result")):
+            self._conversation.user(parts)
+
+    def _add_assistant(self, blocks: list[Fields]) -> None:
+        calls = [
+            function_call(block.need("id", str), block.need("name", str), readable(block.need("input", dict)))
+            for block in _of_type(blocks, "tool_use")
+        ]
+        spoken = _other_than(blocks, "tool_use", *THINKING_TYPES)
+        parts = [_text(block) if block.value["type"] == "text" else self._omitted(block) for block in spoken]
+        text = "".join(part["text"] for part in parts)
+        if not (text or calls):
+            return
+        thoughts = _of_type(blocks, *THINKING_TYPES)
+        reasoning = "".join(block.get("thinking", str) or "" for block in thoughts)
+        token = next((block.value.get("signature") for block in thoughts if is_unsigned_thinking(block.value)), None)
+        message = carry.rejoin(assistant_message(text, calls), reasoning, token)
+        if signed := [block.value for block in thoughts if not is_unsigned_thinking(block.value)]:
+            message["thinking_blocks"] = signed
+        self._conversation.assistant(message)
+
+    def _parts(self, blocks: list[Fields]) -> list[Json]:
+        return [part for block in _other_than(blocks, *TOOL_CHANGES) for part in self._translated(block)]
+
+    def _translated(self, block: Fields) -> list[Json]:
+        kind = block.value["type"]
+        if kind == "text":
+            return [_text(block)]
+        if kind == "image" and (url := _url(block.child("source"))):
+            return [{"type": "image_url", "image_url": {"url": url}}]
+        if kind == "document":
+            return self._document(block)
+        if kind == "search_result":
+            return [*_captions(block, "title", "source"), text_part(text_of(block.need("content", list)))]
+        if kind == "tool_reference":
+            return [text_part(f"Now available: {block.need('tool_name', str)}.")]
+        return [self._omitted(block)]
+
+    def _document(self, block: Fields) -> list[Json]:
+        source, captions = block.child("source"), _captions(block, "title", "context")
+        kind = source.need("type", str)
+        if kind == "text":
+            return [*captions, text_part(source.need("data", str))]
+        if kind == "content":
+            return [*captions, *self._parts(blocks_of(source))]
+        if kind == "base64":
+            return [*captions, {"type": "file", "file": {"filename": "document.pdf", "file_data": _url(source)}}]
+        return [self._omitted(block)]
+
+    def _omitted(self, block: Fields) -> Json:
+        self.untranslatable.append(block.path)
+        return text_part(f"[A `{block.value['type']}` block is not shown here.]")
+
+
+def _of_type(blocks: list[Fields], *kinds: str) -> list[Fields]:
+    return [block for block in blocks if block.need("type", str) in kinds]
+
+
+def _other_than(blocks: list[Fields], *kinds: str) -> list[Fields]:
+    return [block for block in blocks if block.need("type", str) not in kinds]
+
+
+def _text(block: Fields) -> Json:
+    return text_part(block.need("text", str))
+
+
+def _captions(block: Fields, *names: str) -> list[Json]:
+    return [text_part(text) for name in names if (text := block.get(name, str))]
+
+
+def _url(source: Fields) -> str | None:
+    kind = source.need("type", str)
+    if kind == "base64":
+        return f"data:{source.need('media_type', str)};base64,{source.need('data', str)}"
+    return str(source.need("url", str)) if kind == "url" else None

@@ -1,0 +1,125 @@
+"""Turns a completion into a message.
+
+An Anthropic target's own message is delivered whole; if the pipeline changed its text or its unsigned reasoning, only
+those blocks are replaced. Any other reply is translated, and its reasoning gets a signature that is visibly soma's.
+"""
+
+import secrets
+
+import jiter
+
+from _soma.completion import Json, calls_of, is_final, member, notes, reasoning_of, signals_decline, text_of, without
+from _soma.doors import carry
+from _soma.doors.conversation import text_part
+from _soma.doors.messages_content import THINKING_TYPES, is_unsigned_thinking
+from _soma.doors.outcome import Tokens, extras
+from _soma.errors import SomaError
+from _soma.wire import strict_json
+
+
+def message_of(completion: Json, request: Json) -> Json:
+    choice = completion["choices"][0]
+    if member(notes(choice), "native", "protocol") == "anthropic":
+        reply: Json = without(notes(choice)["native"]["reply"], "cost")  # one call's; the completion has the sum
+        return _envelope(completion, request) | reply | {"content": _revised(reply["content"], choice["message"])}
+    wants_thinking = member(request, "thinking", "type") not in (None, "disabled")
+    return _envelope(completion, request) | {"content": _blocks(choice, wants_thinking), **_ending(choice, request)}
+
+
+def partial_input(arguments: str) -> Json | None:
+    """The whole members of arguments that may have been cut, as SDKs read them; None if they begin no object."""
+    try:
+        value = strict_json.loads(arguments) if strict_json.is_json(arguments) else _up_to_the_cut(arguments)
+    except ValueError:
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _up_to_the_cut(arguments: str) -> object:
+    value = jiter.from_json(arguments.encode(), partial_mode=True, allow_inf_nan=False)
+    strict_json.audit(value)
+    return value
+
+
+def _envelope(completion: Json, request: Json) -> Json:
+    tokens = Tokens.of(completion.get("usage"))
+    return {
+        **extras(completion),
+        "id": f"msg_{secrets.token_hex(16)}",
+        "type": "message",
+        "role": "assistant",
+        "model": completion.get("model") or request.get("model") or "",
+        "stop_reason": "end_turn",
+        "stop_sequence": None,
+        "usage": {
+            "input_tokens": max(0, tokens.prompt - tokens.cache_read - tokens.cache_write),
+            "cache_creation_input_tokens": tokens.cache_write,
+            "cache_read_input_tokens": tokens.cache_read,
+            "output_tokens": tokens.output,
+        },
+    }
+
+
+def _ending(choice: Json, request: Json) -> Json:
+    if signals_decline(choice):
+        return {"stop_reason": "refusal"}
+    if choice.get("finish_reason") == "length":
+        return {"stop_reason": "max_tokens"}
+    if calls_of(choice["message"]):
+        return {"stop_reason": "tool_use"}
+    # Chat has no standard member for the sequence that ended a reply; these two are the servers' own.
+    for matched in (choice.get("stop_reason"), choice.get("matched_stop")):
+        if isinstance(matched, str) and matched in (request.get("stop_sequences") or ()):
+            return {"stop_reason": "stop_sequence", "stop_sequence": matched}
+    return {}
+
+
+def _blocks(choice: Json, wants_thinking: bool) -> list[Json]:
+    message = choice["message"]
+    thinks = reasoning_of(message) or (wants_thinking and carry.has_signatures(message))
+    texts = text_of(message.get("content")), text_of(message.get("refusal"))
+    return [
+        *([_thinking(message)] if thinks else []),
+        *(text_part(text) for text in texts if text),
+        *(_tool_use(call, may_be_cut=is_final(choice)) for call in calls_of(message)),
+    ]
+
+
+def _thinking(message: Json) -> Json:
+    return {"type": "thinking", "thinking": reasoning_of(message), "signature": carry.pack(message)}
+
+
+def _tool_use(call: Json, may_be_cut: bool) -> Json:
+    arguments = partial_input(member(call, "function", "arguments") or "")
+    if arguments is None and not may_be_cut:
+        problem = "a tool call's arguments are not a JSON object, which is all that Messages can carry"
+        raise SomaError("invalid_target_response", f"The target's reply cannot be delivered: {problem}.")
+    name = member(call, "function", "name") or ""
+    return {"type": "tool_use", "id": call["id"], "name": name, "input": arguments or {}}
+
+
+def _revised(blocks: list[Json], message: Json) -> list[Json]:
+    text = text_of(message.get("content"))
+    if text != _joined(blocks, "text"):
+        blocks = _with_text(blocks, text)
+    is_signed = any(block.get("type") in THINKING_TYPES and not is_unsigned_thinking(block) for block in blocks)
+    reasoning = reasoning_of(message)
+    if is_signed or reasoning.strip() == _joined(blocks, "thinking").strip():
+        return blocks
+    rest = [block for block in blocks if not is_unsigned_thinking(block)]
+    return [_thinking({"reasoning_content": reasoning}), *rest] if reasoning else rest
+
+
+def _with_text(blocks: list[Json], text: str) -> list[Json]:
+    """The new text stands where the old ended, which is after any server tool's result; or else before the calls."""
+    kinds = [block.get("type") for block in blocks]
+    texts = [place for place, kind in enumerate(kinds) if kind == "text"]
+    place = texts[-1] if texts else [*kinds, "tool_use"].index("tool_use")
+    earlier, later = (
+        [block for block in side if block.get("type") != "text"] for side in (blocks[:place], blocks[place:])
+    )
+    return [*earlier, *([text_part(text)] if text else []), *later]
+
+
+def _joined(blocks: list[Json], kind: str) -> str:
+    return "".join(text_of(block.get(kind)) for block in blocks if block.get("type") == kind)

@@ -1,0 +1,104 @@
+"""Reads a Messages request twice over: as it was written, for an Anthropic target, and as a chat request.
+
+The checks read the chat form whatever the target, so its tools, tool choice and schema are exact. Members with no chat
+form (`cache_control`, `metadata`, `context_management`, unknown ones) are left out of it, since other servers reject
+them; those whose loss would change the answer's meaning are listed as untranslatable.
+"""
+
+from _soma.completion import Ask, Json, Native, member
+from _soma.doors.fields import Fields, present
+from _soma.doors.messages_content import Turns, blocks_of, without_unsigned_thinking
+
+_SERVER_FEATURES = ("mcp_servers", "container", "thread", "resumption", "compaction")
+_CHOICES = {"auto": "auto", "any": "required", "none": "none"}
+_EFFORT_BELOW_BUDGET = ((4096, "low"), (16384, "medium"))
+
+
+def read_request(body: Json, headers: dict[str, str]) -> Ask:
+    request = Fields(body)
+    if not request.need("messages", list):
+        raise request.invalid("messages", "must hold at least one message")
+    turns, tools = Turns(request), _declared_tools(request)
+    chat = {
+        **request.pick(model=str, stream=bool, max_tokens=int, temperature=float, top_p=float, top_k=int),
+        "messages": turns.messages,
+        "stop": request.get("stop_sequences", list) or None,
+        "reasoning_effort": _effort(request.child("thinking")),
+        "response_format": _response_format(request),
+        **_tool_members(request, tools),
+    }
+    untranslatable = (
+        *(name for name in _SERVER_FEATURES if body.get(name)),
+        *(tool.path for tool in tools if not _is_function(tool)),
+        *turns.untranslatable,
+    )
+    native = {**body, "messages": without_unsigned_thinking(body["messages"])}
+    return Ask(present(chat), headers, Native("anthropic", native, untranslatable))
+
+
+def _declared_tools(request: Fields) -> list[Fields]:
+    """`tools`, as the conversation's own additions and removals have left them."""
+    known = {tool.get("name", str) or tool.path: tool for tool in request.each("tools")}
+    removed: set[str | None] = set()
+    for block in (block for message in request.each("messages") for block in blocks_of(message)):
+        if block.value.get("type") == "tool_removal":
+            removed.add(block.child("tool").get("name", str))
+        elif block.value.get("type") == "tool_addition":
+            definition = block.child("tool").child("definition")
+            name = definition.get("name", str) or block.child("tool").get("name", str)
+            removed.discard(name)
+            if definition.value:
+                known[name or definition.path] = definition
+    return [tool for name, tool in known.items() if name not in removed]
+
+
+def _is_function(tool: Fields) -> bool:
+    return tool.get("type", str) in (None, "custom")
+
+
+def _chat_tool(tool: Fields) -> Json:
+    if not _is_function(tool):
+        return tool.pick(type=str, name=str)
+    function = {"name": tool.need("name", str), **tool.pick(description=str, strict=bool)}
+    return {"type": "function", "function": {**function, "parameters": tool.need("input_schema", dict)}}
+
+
+def _tool_members(request: Fields, tools: list[Fields]) -> Json:
+    """Chat servers accept a tool choice only beside tools."""
+    choice = request.child("tool_choice")
+    members: Json = {"tools": [_chat_tool(tool) for tool in tools]}
+    if choice.value:
+        members["tool_choice"] = _tool_choice(choice)
+    if choice.get("disable_parallel_tool_use", bool):
+        members["parallel_tool_calls"] = False
+    if not tools and members.get("tool_choice") not in (None, "auto", "none"):
+        raise request.invalid("tool_choice", "requires a call, but the request has no tools")
+    return members if tools else {}
+
+
+def _tool_choice(choice: Fields) -> str | Json:
+    kind = choice.need("type", str)
+    if kind == "tool":
+        return {"type": "function", "function": {"name": choice.need("name", str)}}
+    if kind not in _CHOICES:
+        raise choice.invalid("type", "must be `auto`, `any`, `tool` or `none`")
+    return _CHOICES[kind]
+
+
+def _effort(thinking: Fields) -> str | None:
+    """Only a budget asks for an effort. `adaptive` leaves it to the model, and one that cannot reason rejects any."""
+    if thinking.get("type", str) != "enabled":
+        return None
+    budget = thinking.get("budget_tokens", int) or 0
+    return next((effort for limit, effort in _EFFORT_BELOW_BUDGET if budget < limit), "high")
+
+
+def _response_format(request: Fields) -> Json | None:
+    shape = request.child("output_config").child("format")
+    if not shape.value:
+        shape = request.child("output_format")  # its name while in beta
+    if not shape.value:
+        return None
+    if member(shape.value, "type") != "json_schema":
+        raise shape.invalid("type", "must be `json_schema`")
+    return {"type": "json_schema", "json_schema": {"name": "response", "schema": shape.need("schema", dict)}}

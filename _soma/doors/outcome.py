@@ -1,0 +1,58 @@
+"""What the translating doors read off a completion or an error, whichever server it came from."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+from _soma.completion import Json, member, objects, without
+from _soma.errors import SomaError, UpstreamError
+from _soma.report import Call, Report
+
+_CHAT_MEMBERS = ("id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier")
+_OVERFLOW = re.compile(
+    r"context.(length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """A chat `usage`, with 0 for what the server left out. `prompt` includes the cached tokens."""
+
+    prompt: int
+    cache_read: int
+    cache_write: int
+    output: int
+    reasoning: int
+
+    @classmethod
+    def of(cls, usage: object) -> Self:
+        def count(*paths: str) -> int:
+            values = (member(usage, *path.split(".")) for path in paths)
+            return next((value for value in values if type(value) is int), 0)
+
+        return cls(
+            prompt=count("prompt_tokens"),
+            cache_read=count("prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens"),
+            cache_write=count("prompt_tokens_details.cache_write_tokens", "cache_creation_input_tokens"),
+            output=count("completion_tokens"),
+            reasoning=count("completion_tokens_details.reasoning_tokens"),
+        )
+
+
+def extras(completion: Json) -> Json:
+    """The members that pass through to any client: `cost`, and those that soma does not know."""
+    return without(completion, *_CHAT_MEMBERS)
+
+
+def cost_of(report: Json) -> Json:
+    """The `cost` member of an error, which has no completion to take it from; empty if no call reported one."""
+    calls = [Call(call["stage"], call["model"], 0, cost=call["cost"]) for call in objects(report.get("calls"))]
+    cost = Report(calls=calls).cost
+    return {} if cost is None else {"cost": cost}
+
+
+def is_overflow(error: SomaError) -> bool:
+    """Whether a target said that the conversation does not fit its context, which agents answer by compacting it."""
+    if not isinstance(error, UpstreamError) or error.status not in (400, 413, 422):
+        return False
+    return bool(_OVERFLOW.search(f"{error.detail.get('code')} {error.wording}"))

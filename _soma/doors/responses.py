@@ -1,0 +1,110 @@
+"""The Responses door. It is handed the client's stored turns, and saves this one before any of it is sent."""
+
+import itertools
+import secrets
+import time
+from collections.abc import Iterator
+
+from _soma.completion import Ask, Json, without
+from _soma.doors.base import Door
+from _soma.doors.chat import ChatDoor
+from _soma.doors.fields import Fields
+from _soma.doors.outcome import cost_of, extras, is_overflow
+from _soma.doors.responses_history import Records, earlier_items, resolved
+from _soma.doors.responses_output import ending, output_items, usage_of
+from _soma.doors.responses_request import chat_request, check_supported, echoed, includes, own_items
+from _soma.doors.responses_stream import output_events
+from _soma.doors.responses_tools import Toolbox
+from _soma.errors import SomaError, UpstreamError
+from _soma.wire import sse
+
+
+class ResponsesDoor(Door):
+    protocol = ""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._toolbox = Toolbox()
+        self._input: list[Json] = []
+        self._wants_token = False
+        self._numbers = itertools.count()
+        self._created = False
+        self._pending: Json = {
+            "id": f"resp_{secrets.token_hex(16)}",
+            "object": "response",
+            "created_at": int(time.time()),
+            "status": "in_progress",
+            "error": None,
+            "incomplete_details": None,
+            "output": [],
+            "usage": None,
+        }
+
+    def read(self, body: Json, headers: dict[str, str]) -> Ask:
+        request = Fields(body)
+        check_supported(request)
+        self._pending |= echoed(request)
+        self._wants_token = includes(request, "reasoning.encrypted_content")
+        previous_id = self._pending["previous_response_id"]
+        earlier = earlier_items(self._records, previous_id) if previous_id else []
+        own = list(resolved(self._records, own_items(request)))
+        self._input = [item.value for item in own]
+        chat = chat_request(request, earlier + own, self._toolbox)
+        if self._pending["store"]:
+            self._records.check()  # before a reply is paid for that could not be kept
+        return Ask(chat, headers)
+
+    def answer(self, completion: Json, report: Json) -> Json:
+        choice = completion["choices"][0]
+        response = {
+            **self._pending,
+            **without(extras(completion), *self._pending),
+            **ending(choice),
+            "model": completion.get("model") or self._pending["model"],
+            "output": output_items(choice, self._pending["id"], self._toolbox, self._wants_token),
+            "usage": usage_of(completion),
+            "soma": report,
+        }
+        response["completed_at"] = int(time.time()) if response["status"] == "completed" else None
+        if response["store"]:
+            self._records.save(response["id"], {"input": self._input, "response": response})
+        return response
+
+    def events(self, answer: Json, chunk_chars: int) -> Iterator[bytes]:
+        if not self._created:
+            yield self.keep_alive()
+        for name, members in output_events(answer["output"], chunk_chars):
+            yield self._event(name, members)
+        yield self._event(f"response.{answer['status']}", {"response": answer})
+
+    def keep_alive(self) -> bytes:
+        names = ["response.in_progress"] if self._created else ["response.created", "response.in_progress"]
+        self._created = True
+        return b"".join(self._event(name, {"response": self._pending}) for name in names)
+
+    def error(self, error: SomaError, report: Json) -> Json:
+        return ChatDoor().error(error, report) | cost_of(report)
+
+    def error_event(self, error: SomaError, report: Json) -> bytes:
+        """OpenAI's SDKs raise on the `error` event; Codex reads `response.failed`."""
+        opening = b"" if self._created else self.keep_alive()
+        body = self.error(error, report)
+        failure = {"code": _failure_code(error), "message": error.wording}
+        failed = {**self._pending, **body, "status": "failed", "error": failure}
+        raised = self._event("error", {**failure, "param": error.param, **body})
+        return opening + raised + self._event("response.failed", {"response": failed})
+
+    def _event(self, name: str, members: Json) -> bytes:
+        return sse.encode({"type": name, "sequence_number": next(self._numbers), **members}, name)
+
+
+def _failure_code(error: SomaError) -> str:
+    """Clients act on OpenAI's codes, and send the request again after any other, which a decline must not cause."""
+    if error.declined:
+        return "invalid_prompt"
+    if is_overflow(error):
+        return "context_length_exceeded"
+    code = error.detail.get("code") if isinstance(error, UpstreamError) else None
+    if isinstance(code, str) and code:
+        return code
+    return "rate_limit_exceeded" if error.status == 429 else error.code
