@@ -1,0 +1,109 @@
+"""Replies in the three protocols, built event by event."""
+
+import json
+
+from _soma.completion import Ask
+from _soma.targets import TARGETS
+from _soma.targets.base import Reading
+
+DONE = "[DONE]"
+
+
+def sse(events):
+    def frame(event):
+        if event == DONE:
+            return "data: [DONE]\n\n"
+        name = event.get("type") if isinstance(event, dict) else None
+        label = f"event: {name}\n" if isinstance(name, str) and name.isidentifier() else ""
+        return f"{label}data: {json.dumps(event)}\n\n"
+
+    return "".join(map(frame, events)).encode()
+
+
+def assembler(protocol, **chat):
+    return TARGETS[protocol].assembler(Ask(chat), Reading())
+
+
+def assemble(protocol, reply, **chat):
+    """The completion for a list of events, one JSON body, or bytes."""
+    reader = assembler(protocol, **chat)
+    if not isinstance(reply, bytes):
+        reply = sse(reply) if isinstance(reply, list) else json.dumps(reply).encode()
+    reader.feed(reply)
+    return reader.finish()
+
+
+def text(words):
+    return {"type": "text", "text": words}
+
+
+def thinking(words, signature):
+    return {"type": "thinking", "thinking": words, "signature": signature}
+
+
+def tool_use(call_id, name, arguments):
+    return {"type": "tool_use", "id": call_id, "name": name, "input": arguments}
+
+
+def anthropic_body(*blocks, stop="end_turn", **members):
+    usage = {"input_tokens": 10, "output_tokens": 5}
+    head = {"id": "msg_1", "type": "message", "role": "assistant", "model": "claude-test"}
+    return {**head, "content": list(blocks), "stop_reason": stop, "usage": usage, **members}
+
+
+def anthropic_events(*blocks, stop="end_turn"):
+    events = [{"type": "message_start", "message": anthropic_body(stop=None)}, {"type": "ping"}]
+    for index, block in enumerate(blocks):
+        start, deltas = _in_deltas(block)
+        events.append({"type": "content_block_start", "index": index, "content_block": start})
+        events += [{"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    closing = {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 5}}
+    return [*events, closing, {"type": "message_stop"}]
+
+
+def _in_deltas(block):
+    def halves(kind, name, whole):
+        return [{"type": kind, name: half} for half in (whole[:3], whole[3:])]
+
+    if block["type"] == "text":
+        citations = [{"type": "citations_delta", "citation": one} for one in block.get("citations", ())]
+        return text(""), citations + halves("text_delta", "text", block["text"])
+    if block["type"] == "thinking":
+        signature = {"type": "signature_delta", "signature": block["signature"]}
+        return thinking("", ""), [*halves("thinking_delta", "thinking", block["thinking"]), signature]
+    if "input" in block:
+        written = block["input"] if isinstance(block["input"], str) else json.dumps(block["input"])
+        return {**block, "input": {}}, halves("input_json_delta", "partial_json", written)
+    return block, []
+
+
+def function_call(name, arguments, signature=None, **members):
+    signed = {"thoughtSignature": signature} if signature else {}
+    return {"functionCall": {"name": name, "args": arguments, **members}, **signed}
+
+
+def gemini_body(*parts, finish="STOP", **members):
+    candidate = {"content": {"role": "model", "parts": list(parts)}, **members}
+    if finish:
+        candidate["finishReason"] = finish
+    usage = {"promptTokenCount": 10, "candidatesTokenCount": 5}
+    return {"candidates": [candidate], "usageMetadata": usage, "modelVersion": "gemini-test", "responseId": "r1"}
+
+
+def gemini_events(*parts, finish="STOP", **members):
+    return [*(gemini_body(part, finish=None) for part in parts), gemini_body(finish=finish, **members)]
+
+
+def chat_events(*deltas, finish="stop"):
+    def chunk(delta, reason=None):
+        return {"id": "c1", "model": "chat-test", "choices": [{"index": 0, "delta": delta, "finish_reason": reason}]}
+
+    return [*map(chunk, deltas), chunk({}, finish), DONE]
+
+
+def saying(protocol, words):
+    """The events of a plain answer."""
+    if protocol == "anthropic":
+        return anthropic_events(text(words))
+    return gemini_events({"text": words}) if protocol == "gemini" else chat_events({"content": words})
