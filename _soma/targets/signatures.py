@@ -12,18 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from _soma.completion import (
-    Ask,
-    Json,
-    Native,
-    calls_of,
-    is_signed,
-    member,
-    objects,
-    reasoning_of,
-    text_of,
-    without,
-)
+from _soma.completion import Ask, Json, Native, calls_of, is_signed, member, objects, text_of, without
 from _soma.lru import Lru
 from _soma.targets.anthropic_thinking import THINKING_TYPES, without_unusable_thinking
 from _soma.wire import strict_json
@@ -50,6 +39,7 @@ class Signatures:
     def __init__(self, capacity_bytes: int = CAPACITY_BYTES) -> None:
         self._turns: Lru[_Carried] = Lru(capacity_bytes * 3 // 4)
         self._issuers: Lru[str] = Lru(capacity_bytes // 4)
+        """By signature. An owner's own entry only says that there may be something to do for that owner."""
         self._largest = capacity_bytes // 8
 
     def remember(self, completion: Json, owner: str, issuer: str) -> None:
@@ -85,14 +75,12 @@ class Signatures:
         self._issuers.put(owner, issuer, _ENTRY_BYTES)
 
     def _remember_issuer(self, message: Json, owner: str, issuer: str) -> None:
-        # The Messages door shows unsigned reasoning as a thinking block too, which only its text identifies.
-        marks = [*_signatures(message), reasoning_of(message)]
-        for mark in filter(None, marks):
-            self._issuers.put(_digest(owner, mark), issuer, _ENTRY_BYTES)
+        for signature in _signatures(message):
+            self._issuers.put(_digest(owner, signature), issuer, _ENTRY_BYTES)
             self._issuers.put(owner, issuer, _ENTRY_BYTES)
 
-    def _is_foreign(self, mark: Any, owner: str, issuer: str) -> bool:
-        return isinstance(mark, str) and self._issuers.get(_digest(owner, mark)) not in (None, issuer)
+    def _is_foreign(self, signature: Any, owner: str, issuer: str) -> bool:
+        return isinstance(signature, str) and self._issuers.get(_digest(owner, signature)) not in (None, issuer)
 
     def _restore_turn(self, message: Json, owner: str, issuer: str) -> Json:
         if any(self._is_foreign(signature, owner, issuer) for signature in _signatures(message)):
@@ -105,12 +93,8 @@ class Signatures:
         """A Messages request less the thinking of other servers, or None if it has none."""
 
         def is_foreign(block: Any) -> bool:
-            if member(block, "type") not in THINKING_TYPES:
-                return False
-            if self._is_foreign(block.get("signature") or block.get("data"), owner, issuer):
-                return True
-            is_own = self._issuers.get(_digest(owner, str(block.get("signature")))) == issuer
-            return not is_own and self._is_foreign(block.get("thinking"), owner, issuer)
+            is_thinking = member(block, "type") in THINKING_TYPES
+            return is_thinking and self._is_foreign(block.get("signature") or block.get("data"), owner, issuer)
 
         messages = native.body.get("messages")
         if not isinstance(messages, list):
@@ -166,6 +150,9 @@ def _signatures(message: Json) -> Iterator[str]:
         if google := member(holder, "extra_content", "google"):
             found.append(member(google, "thought_signature"))
             found += [part.get("thoughtSignature") for part in objects(member(google, "parts"))]
+    # A server tool's blocks are of use only to their server, signed or not.
+    if layout := member(message, "extra_content", "anthropic", "layout"):
+        found.append(json.dumps(layout, sort_keys=True))
     return (signature for signature in found if signature and isinstance(signature, str))
 
 

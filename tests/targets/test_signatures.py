@@ -13,6 +13,7 @@ SIGNED_TURNS = [
     THOUGHT,
     calling(call("c1", extra_content=signed("c2ln"))),
     calling(call("c1"), reasoning_details=[{"type": "reasoning.encrypted", "data": "ZGF0"}]),
+    calling(call("c1"), extra_content={"anthropic": {"layout": [{"type": "native", "block": {"type": "novel"}}]}}),
 ]
 
 
@@ -75,11 +76,8 @@ def test_a_long_conversation_with_nothing_to_restore_is_the_same_object():
     assert memory(THOUGHT).restore(ask, "ann", "first") is ask
 
 
-@pytest.mark.parametrize(
-    ("turn", "block"),
-    [(THOUGHT, thinking("Hm.", "c2ln")), (calling(call("c1"), reasoning_content="Hm."), thinking("Hm.", ""))],
-)
-def test_a_native_request_loses_only_the_thinking_of_other_issuers(turn, block):
+def test_a_native_request_loses_only_the_thinking_of_other_issuers():
+    [block] = THOUGHT["thinking_blocks"]
     kept = [text("Adding."), tool_use("c1", "add", {"a": 1})]
     answer = user({"type": "tool_result", "tool_use_id": "c1"})
     body = {
@@ -87,7 +85,7 @@ def test_a_native_request_loses_only_the_thinking_of_other_issuers(turn, block):
         "messages": [user("Hi"), {"role": "assistant", "content": [block, *kept]}, answer],
     }
     ask = Ask({"messages": []}, native=Native("anthropic", body))
-    assert memory(turn).restore(ask, "ann", "first") is ask
-    assert memory(turn).restore(ask, "ann", "second").native.body == {
+    assert memory(THOUGHT).restore(ask, "ann", "first") is ask
+    assert memory(THOUGHT).restore(ask, "ann", "second").native.body == {
         "messages": [user("Hi"), {"role": "assistant", "content": kept}, answer]
     }
