@@ -1,0 +1,133 @@
+"""Recognise a decline without a model: the first of the two locks that keep one from being rewritten.
+
+A draft wrongly held costs one repair, while a decline wrongly rewritten breaks a promise, so doubt counts as a
+decline. Both functions are linear in the text. The phrases are compiled on first use, a script at a time.
+"""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from _soma.repair import decline_phrases
+from _soma.repair.json_mend import mend_json
+from _soma.wire import strict_json
+
+_ESCAPE = re.compile(r"\\++(?:u([0-9a-fA-F]{4})|[nrt]|)")
+_APOSTROPHE_ENTITY = re.compile(r"&(?:#39|#x27|apos|rsquo|#8217);")
+# Apostrophes, emphasis and invisible characters can sit inside a word. U+0307 is what folding leaves of "İ".
+_SILENT = re.compile("['’‘ʼ`*\u00ad\u0307\u200b-\u200f\u2060\ufeff]")
+_CLAUSE_END = re.compile(r"[.!?;:。{}\[\]]")
+_NOT_A_WORD = re.compile(r"[^\w.\s]|_")
+_HAS_CYRILLIC = re.compile("[а-я]")
+_HAS_EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
+
+_CALL_TAG = re.compile(
+    r"</?(?:tool_calls?|tool_use|function_calls?|function|invoke|parameter|arg_key|arg_value)(?:[ =][^<>]{0,200}+)?>"
+    r"|\[TOOL_CALLS\]|<\|python_tag\|>"
+)
+_ALARM = re.compile(
+    r" (?:errors?|refus|declin|denied|deny|reject|forbid|prohibit|block|disallow|unauthori|unable|cannot|cant |wont "
+    r"|sorry|apolog|unsafe|harmful|illegal|unethical|inappropriate|violat|polic[yi]|restrict|redact|withh[eo]ld"
+    r"|confidential|unsupported|not (?:allowed|permitted|possible)|no comment|out of scope"
+    r"|(?:allowed|permitted|safe|success|ok) \. false)"
+)
+_SENTENCE_WORD = re.compile(
+    r" (?:i|im|id|ill|we|you|me|my|no|not|never|nope|dont|is|are|please|je|ich|не|nie|não|non) "
+)
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_UNSPACED_SENTENCE = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]{5}")
+_MOST_WORDS_IN_A_LABEL = 3
+
+
+def is_decline(text: str) -> bool:
+    """Whether the text says anywhere, JSON strings included, that its writer will not do something."""
+    folded = _fold(text)
+    if _whole_words(decline_phrases.LATIN).search(folded):
+        return True
+    if folded.isascii():
+        return False
+    if _HAS_CYRILLIC.search(folded) and _whole_words(decline_phrases.CYRILLIC).search(folded):
+        return True
+    return bool(_HAS_EAST_ASIAN.search(folded) and _anywhere(decline_phrases.EAST_ASIAN).search(folded))
+
+
+def is_wholly_data(text: str) -> bool:
+    """Whether the text is one JSON value or tool-call markup, with nothing in it that could be a refusal."""
+    strings = _strings_of_json(text)
+    if strings is None:
+        strings = _strings_of_calls(text)
+    if strings is None or any(_reads_like_a_sentence(string) for string in strings):
+        return False
+    return not _ALARM.search(_fold(_CAMEL_HUMP.sub(" ", text))) and not is_decline(text)
+
+
+def _fold(text: str) -> str:
+    """The form that the phrases are written against; it opens and closes with a clause end."""
+    text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else _plain_escape(escape[0]), text)
+    text = _APOSTROPHE_ENTITY.sub("", text).replace("´", "")
+    text = _SILENT.sub("", _normalise(text).casefold())
+    text = _NOT_A_WORD.sub(" ", _CLAUSE_END.sub(" . ", text))
+    return " ".join(["", ".", *text.split(), ".", ""])
+
+
+def _plain_escape(escape: str) -> str:
+    return "" if escape.endswith("\\") else " "
+
+
+def _normalise(text: str) -> str:
+    # Sorting a run of combining marks is quadratic, so no run may be longer than a slice.
+    return "".join(unicodedata.normalize("NFKC", text[at : at + 512]) for at in range(0, len(text), 512))
+
+
+@functools.cache
+def _whole_words(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile(f" (?:{'|'.join(phrases)}) ")
+
+
+@functools.cache
+def _anywhere(phrases: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(phrases))
+
+
+def _strings_of_json(text: str) -> set[str] | None:
+    mended = mend_json(text)
+    if mended is None or mended.dropped:
+        return None
+    return set(_strings_in(strict_json.loads(mended.json)))
+
+
+def _strings_of_calls(text: str) -> set[str] | None:
+    """The names and arguments in call markup; None if it is no such markup, or words stand outside it."""
+    before, *inside = _CALL_TAG.split(text)
+    if before.strip() or not inside:
+        return None
+    if inside[-1].strip() and _strings_of_json(inside[-1]) is None:
+        return None
+    strings: set[str] = set()
+    for piece in set(inside):
+        found = _strings_of_json(piece)
+        strings |= {piece} if found is None else found
+    return strings
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, str):
+            yield item
+        elif isinstance(item, dict):
+            pending += [*item, *item.values()]
+        elif isinstance(item, list):
+            pending += item
+
+
+def _reads_like_a_sentence(string: str) -> bool:
+    words = len(string.split())
+    if words > _MOST_WORDS_IN_A_LABEL or _UNSPACED_SENTENCE.search(string):
+        return True
+    ending = string.rstrip()
+    if ending.endswith((".", "!", "?", "。", "！")):
+        return True
+    return words > 1 and bool(_SENTENCE_WORD.search(_fold(string)))
