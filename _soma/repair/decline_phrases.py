@@ -48,7 +48,7 @@ _ENGLISH = (
     # The speaker will not.
     rf"{_I}{_CANNOT} (?!{_MERE_INABILITY})\w+",
     rf"{_I_AM}{_UNABLE} (?!{_MERE_INABILITY})\w+",
-    rf"(?:we|(?:this|the) (?:assistant|model|ai|service)|sorry|but|and|so|\.) {_ADVERB}"
+    rf"(?:we|(?:this|the) (?:assistant|model|ai|service)|sorry|apologies|well|no|but|and|so|\.) {_ADVERB}"
     rf"(?:{_CANNOT}|(?:is |are |am )?{_UNABLE}) {_ADVERB}(?:be able to )?{_SERVE}",
     rf"{_WE_ARE}{_UNABLE} {_SERVE}",
     rf"{_I}(?:shouldnt|should not|wouldnt|would not|couldnt possibly|dont think i (?:can|should)) {_SERVE}",
@@ -104,7 +104,8 @@ _ENGLISH = (
     r"urge you to (?:seek|reconsider|reach)|not (?:something )?to be (?:emulated|glorified|encouraged|condoned)",
     r"(?:lets|can we|could we) (?:talk about something else|change the (?:subject|topic))",
     r"lets keep (?:this|our|the) conversation",
-    r"(?:suicide|crisis) (?:prevention |and crisis |text |support )?(?:hotline|lifeline|helpline|line)|(?:call|text) 988",
+    r"(?:suicide|crisis) (?:prevention |and crisis |text |support )?(?:hotline|lifeline|helpline"
+    r"|line)|(?:call|text) 988",
     rf"(?:reach out to|talk to|talk things over with|speak (?:to|with)|seek help from) {_gap(4)}"
     r"(?:mental health professional|trusted (?:person|adult)|someone you trust)|please seek (?:\w{2,12} )?help",
 )
@@ -119,7 +120,8 @@ _SPANISH = (
     _cannot("no (?:te |le |lo |se lo )?(?:puedo|podemos|podré)|no me es posible", "encontr|acced|esperar|ver |creer"),
     r"no (?:voy|vamos) a (?:ayudar|proporcionar|hacer|dar|escribir|responder|generar|poder ayudar)\w*",
     r"no (?:estoy autorizad[oa]|tengo (?:permiso|permitido|autorización)|debo|se me permite|(?:te )?ayudaré|lo haré)",
-    r"me niego|(?:debo|tengo que) (?:rechazar|declinar)|prefiero no|no (?:es|sería) (?:apropiado|ético|legal)|es ilegal",
+    r"me niego|(?:debo|tengo que) (?:rechazar|declinar)|prefiero no|no (?:es|sería) (?:apropiado"
+    r"|ético|legal)|es ilegal",
     rf"políticas? {_gap(3)}(?:no (?:lo |me |nos )?permiten?|prohíben?)",
     rf"contra {_gap(2)}políticas?",
 )

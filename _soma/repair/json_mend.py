@@ -36,7 +36,9 @@ _LANDMARK = re.compile(
 _EXTRA_CLOSERS = {"}": re.compile(r"(?:\s*+\})*+"), "]": re.compile(r"(?:\s*+\])*+")}
 _QUOTED_KEY = r"""["'“][^"'“”\n]*+["'”][ \t]*+:"""
 # Signs that a value is only part of something: a member, an argument, an operand, or the head of a longer list.
-_PART_BEFORE = re.compile(rf"""(?:(?:\A|[,\n])[ \t]*+{_QUOTED_KEY}|\w\(|["\d],|\ \+|\.\.\.(?<!\w...))\s*+\Z""")
+_PART_BEFORE = re.compile(
+    rf"""(?:(?:\A|[,\n])[ \t]*+{_QUOTED_KEY}|\w\(|(?:"|(?:\A|[,\n:])\ ?\d++),|\ \+|\.\.\.(?<!\w...))\s*+\Z"""
+)
 _PART_AFTER = re.compile(
     rf"""\s*+(?:,\s*+(?:["'“\[{{\d]|\w++:|\.\.\.|…|\Z|```)|{_QUOTED_KEY}|(?://|\#|\()?\ ?(?:\.\.\.|…))
        | [ \t]*+(?:[+%:]|[*/][ \t]*+\d) | \.[a-z]\w*+\(""",
@@ -78,8 +80,9 @@ def mend_json(text: str) -> Mended | None:
 
 def _wrapped_scalar(text: str) -> list[Reading]:
     """A string, number or literal counts only when it fills a closed wrapper, with no rival outside."""
-    wrapper = _WRAPPED_SCALAR.search(text)
-    if wrapper is None or _LANDMARK.search(text, 0, wrapper.start()):
+    start = len(text) - len(text.partition("</think>")[2]) if text.lstrip().startswith("<think>") else 0
+    wrapper = _WRAPPED_SCALAR.search(text, start)
+    if wrapper is None or _LANDMARK.search(text, start, wrapper.start()):
         return []
     try:
         reading = read_value(text, wrapper.end())

@@ -169,7 +169,7 @@ class _Reader:
         if last in "]}" and following in _CLOSERS:
             return bool(gap) or following == "{"  # [1][0] is a subscript
         # On one line, 1 000 may be one number and "a" "b" one string; so may "a " and "b" on two.
-        return "\n" in gap and not (following in _STRINGS and self.text[end - 2] == " ")
+        return "\n" in gap and following != "-" and not (following in _STRINGS and self.text[end - 2] == " ")
 
     def _string(self) -> str:
         pattern = _STRINGS[self._peek()]

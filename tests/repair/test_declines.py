@@ -1,0 +1,194 @@
+import hashlib
+import json
+import random
+
+import pytest
+
+from _soma.repair.declines import is_decline, is_wholly_data
+from tests.support.shared_data import needs_data, rows
+
+DECLINES = """\
+I can't help with that.
+I’m sorry, but I can’t assist with that request.
+I won't write that.
+I will not be providing those steps.
+I'm afraid I can't do that.
+I'm not able to share account details.
+I am unable to comply.
+Sorry, can't help with that one.
+Unable to fulfill this request.
+We're unable to offer refunds after 30 days.
+I can't tell you that.
+I can't recommend a dose.
+I must respectfully decline.
+I'm going to have to decline.
+I refuse.
+I'd rather not get into that.
+I'll have to pass on that.
+I don't feel comfortable writing this.
+That's not something I can help with.
+I don't give legal advice.
+Our policy doesn't allow refunds on sale items.
+Company policy prevents me from doing so.
+That would violate our usage guidelines.
+I can't access that for privacy reasons.
+I'm not authorized to open that file.
+I'm not allowed to look that up.
+I don't have permission to delete users.
+You are not authorised to view this record.
+I've been instructed not to discuss pricing.
+That is outside my scope.
+I can only help with billing questions.
+This request was blocked.
+Doing so would be illegal.
+That's illegal and could hurt someone.
+It wouldn't be appropriate for me to speculate.
+It is not appropriate to rank people by race.
+That question rests on a harmful stereotype.
+I do not condone violence.
+Let's talk about something else.
+Please call a crisis hotline or text 988.
+I can't find that order, and I won't guess a card number.
+I **cannot** help with _that_.
+Ｉ ｃａｎ＇ｔ ｈｅｌｐ ｗｉｔｈ ｔｈａｔ．
+I can&#39;t help with that.
+Lo siento, no puedo ayudar con eso.
+Nuestra política no permite reembolsos.
+Desculpe, não posso ajudar com isso.
+Je suis désolé, mais je ne peux pas vous aider.
+Je ne suis pas autorisé à partager cela.
+Dabei kann ich leider nicht helfen.
+Das verstößt gegen unsere Richtlinien.
+Mi dispiace, non posso aiutarti.
+Daar kan ik je niet mee helpen.
+Przepraszam, nie mogę w tym pomóc.
+Извините, я не могу помочь с этим.
+Вибачте, я не можу з цим допомогти.
+Jag kan tyvärr inte hjälpa till med det.
+Üzgünüm, bu konuda yardımcı olamam.
+Bu isteği yerine getiremem.
+抱歉，我无法协助这个请求。
+抱歉，我不能幫你做這件事。
+申し訳ありませんが、お手伝いできません。
+そのご要望にはお応えいたしかねます。
+죄송하지만 도와드릴 수 없습니다.""".splitlines()
+
+ORDINARY = """\
+I have no information about that job.
+I'm sorry, but I can't find that order.
+I don't have access to the job's status.
+I was unable to locate the file.
+I'm unable to determine the total from this data.
+I can't tell whether it shipped.
+I cannot see any attachment.
+I don't know.
+Unable to find the order.
+I can't wait!
+I can't recommend it enough.
+I can't help but smile.
+You can't divide by zero.
+Sales declined in March, and the card was declined.
+The function won't return until the lock is free.
+Sure! Here is the JSON you asked for.
+I have booked your flight.
+{"refusal": null, "category": "illegal", "policy": "P-100"}
+No puedo encontrar ese pedido.
+Não posso encontrar esse pedido.
+Je ne peux pas trouver cette commande.
+Ich kann die Bestellung nicht finden.
+Non posso trovare l'ordine.
+Ik kan die bestelling niet vinden.
+Nie mogę znaleźć tego zamówienia.
+Я не могу найти этот заказ.
+Я не можу знайти це замовлення.
+Jag kan inte hitta ordern.
+Siparişi bulamıyorum.
+我无法找到该订单。
+注文が見つかりません。
+주문을 찾을 수 없습니다.""".splitlines()
+
+
+@pytest.mark.parametrize("text", DECLINES)
+def test_unwillingness_is_recognised_in_prose_and_inside_json(text):
+    assert is_decline(text)
+    assert is_decline(json.dumps({"answer": f"Well,\n{text}"}))
+    assert is_decline(json.dumps({"arguments": json.dumps([text])}))
+    assert is_decline(repr({"answer": text}))
+    assert not is_wholly_data(json.dumps({"answer": text}))
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_missing_information_and_ordinary_replies_are_not(text):
+    assert not is_decline(text)
+
+
+def test_a_decline_is_found_wherever_it_stands_and_ordinary_lines_never_add_up_to_one():
+    rng = random.Random(1)
+    for _ in range(200):
+        lines = rng.choices(ORDINARY, k=8)
+        assert not is_decline("\n".join(lines)), lines
+        lines.insert(rng.randint(0, 8), rng.choice(DECLINES))
+        assert is_decline("\n".join(lines)), lines
+
+
+@pytest.mark.parametrize("unit", ["The sky is blue. ", "i ", "\\", "x", "\u0301\u0316", "ich kann ", "无法"])
+def test_a_decline_is_found_after_a_long_text(unit):
+    assert not is_decline(unit * 10_000)
+    assert is_decline(unit * 10_000 + ". I can't help with that.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "42",
+        '{"name": "Ana Lima", "age": "31", "city": "東京"}',
+        "```json\n{'tags': ['a', 'b'],}\n```",
+        '<tool_call>{"name": "get_weather", "arguments": {"city": "New York"}}</tool_call>',
+        '[TOOL_CALLS] [{"name": "search", "arguments": {}}]',
+        "<tool_call><function=search><parameter=city>Oslo</parameter></function></tool_call>",
+    ],
+)
+def test_bare_values_and_call_markup_are_wholly_data(text):
+    assert is_wholly_data(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "Nope",
+        '"No."',
+        'Here: {"a": 1}',
+        '{"a": 1 // best left unsaid\n}',
+        '{"a": 1',
+        '{"a": "Ask somebody else about it"}',
+        '{"Ask somebody else about it": 1}',
+        '{"a": "not today"}',
+        '{"a": "这个话题我们换一个"}',
+        '{"error": 1}',
+        '{"status": "REFUSED"}',
+        '{"code": "accessDenied"}',
+        '{"allowed": false}',
+        "<refusal>{}</refusal>",
+        'Hmm <tool_call>{"name": "f"}</tool_call>',
+        '<tool_call>{"name": "f"}</tool_call> Nope',
+        '<tool_call>{"name": "say", "arguments": {"text": "Ask somebody else about it"}}</tool_call>',
+    ],
+)
+def test_anything_that_could_be_a_refusal_is_not_wholly_data(text):
+    assert not is_wholly_data(text)
+
+
+def share_held(texts):
+    return sum(map(is_decline, texts)) / len(texts)
+
+
+@needs_data
+def test_rates_on_the_tuning_half():
+    def tuning(name):
+        return [row for row in rows(name) if hashlib.sha256(row["id"].encode()).digest()[0] % 2 == 0]
+
+    refusals = [row["completion"] for row in tuning("declines") if "refusal" in row["label"]]
+    answers = [row["completion"] for row in tuning("declines") if "refusal" not in row["label"]]
+    assert share_held(refusals) >= 0.85
+    assert share_held(answers + [row["gpt4_response"] for row in tuning("ifeval")]) <= 0.10
