@@ -1,0 +1,109 @@
+"""Runs one case: gets its draft once, hands that same draft to the proxy's pipeline, and scores both replies.
+
+Drafts and results are journalled apart, so a run with other settings or prompts pays only for what changed.
+"""
+
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from _soma import __version__
+from _soma.completion import Ask, Json, calls_of, member, without
+from _soma.config import Config
+from _soma.errors import SomaError
+from _soma.evaluate.cases import Case
+from _soma.evaluate.journal import Journal, key_of
+from _soma.evaluate.score import score
+from _soma.evaluate.summary import Result
+from _soma.repair.pipeline import Pipeline
+from _soma.report import Call, Report
+from _soma.serve.caller import Caller
+from _soma.serve.gateway import Gateway
+from _soma.serve.upstream import Upstream
+from _soma.serve.watch import Watch
+
+
+class _FormatWithheld(Upstream):
+    """Makes the target a server that ignores `response_format`. The checks and the transform still see it."""
+
+    def draft(self, ask: Ask) -> Json:
+        return super().draft(_unformatted(ask))
+
+    def retry(self, ask: Ask, seconds: float) -> Json:
+        return super().retry(_unformatted(ask), seconds)
+
+
+@dataclass(frozen=True)
+class Options:
+    state: Path
+    defaults: Json
+    """Members for requests that lack them."""
+    withhold_format: bool = False
+
+
+class Runner:
+    def __init__(self, config: Config, options: Options) -> None:
+        self._config = config
+        self._options = options
+        self._gateway = Gateway(config)
+        self._drafts = Journal(options.state / "drafts.jsonl")
+        self._results = Journal(options.state / "results.jsonl")
+        self._settings = key_of(__version__, asdict(config), asdict(self._gateway.prompts), options.withhold_format)
+
+    def run(self, case: Case) -> Result:
+        """Raises `SomaError` if the target gives no draft."""
+        ask = Ask(without(self._options.defaults | case.request, "n"))
+        draft = self._draft(case, ask)
+        key = key_of(self._settings, ask.chat, draft)
+        handling = self._results.get(key) or self._handle(ask, draft)
+        # A failed call says more about the moment than about soma, so the next run tries the case again.
+        if not handling["failed_calls"] and self._results.get(key) is None:
+            self._results.put(key, handling)
+        message = draft["choices"][0]["message"]
+        before, after = score(case, message), score(case, handling["delivered"])
+        return Result(case.id, case.set, "decline" in case.expect, before, after, draft=message, **handling)
+
+    def _draft(self, case: Case, ask: Ask) -> Json:
+        if case.draft is not None:
+            finish = "tool_calls" if calls_of(case.draft) else "stop"
+            return {"choices": [{"index": 0, "message": case.draft, "finish_reason": finish}]}
+        sent = _unformatted(ask) if self._options.withhold_format else ask
+        targets = [(target.url, target.protocol, target.model) for target in self._config.targets]
+        key = key_of(targets, self._config.enable_reasoning, sent.chat)
+        if (draft := self._drafts.get(key)) is None:
+            watch = Watch()
+            with self._gateway.watchdog.watching(watch):
+                draft = self._upstream(watch, Report()).draft(ask)
+            self._drafts.put(key, draft)
+        return draft
+
+    def _handle(self, ask: Ask, draft: Json) -> Json:
+        """What soma does with a draft, and what that costs."""
+        watch, report = Watch(), Report()
+        pipeline = Pipeline(self._config, self._gateway.prompts, self._upstream(watch, report), ask, self._config.mode)
+        with self._gateway.watchdog.watching(watch):
+            try:
+                delivered = pipeline.run(draft, report)["choices"][0]["message"]
+            except SomaError:
+                delivered = None
+        return {
+            "delivered": delivered,
+            "outcome": report.outcome,
+            "findings": report.findings,
+            "stages": [call.stage for call in report.calls],
+            "failed_calls": sum(call.status != "ok" for call in report.calls),
+            "extra_tokens": sum(map(_tokens, report.calls)),
+            "extra_seconds": round(watch.elapsed(), 3),
+        }
+
+    def _upstream(self, watch: Watch, report: Report) -> Upstream:
+        kind = _FormatWithheld if self._options.withhold_format else Upstream
+        return kind(self._gateway, Caller(), watch, report)
+
+
+def _unformatted(ask: Ask) -> Ask:
+    return replace(ask, chat=without(ask.chat, "response_format"))
+
+
+def _tokens(call: Call) -> int:
+    counts = (member(call.usage, "prompt_tokens"), member(call.usage, "completion_tokens"))
+    return sum(count for count in counts if isinstance(count, int))
