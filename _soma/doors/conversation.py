@@ -18,10 +18,10 @@ class Conversation:
         if not (self._messages or self._waiting):
             self._opening += parts
         elif parts:
-            self._waiting.append({"role": "system", "content": _content(parts)})
+            self._waiting.append({"role": "system", "content": content_of(parts)})
 
     def user(self, parts: list[Json]) -> None:
-        self._waiting.append({"role": "user", "content": _content(parts)})
+        self._waiting.append({"role": "user", "content": content_of(parts)})
 
     def assistant(self, message: Json) -> None:
         self._messages += [*self._waiting, message]
@@ -32,12 +32,12 @@ class Conversation:
         media = [part for part in parts if part["type"] != "text"]
         if media and not texts:
             texts = [text_part("The result is attached below.")]
-        self._messages.append({"role": "tool", "tool_call_id": call_id, "content": _content(texts)})
+        self._messages.append({"role": "tool", "tool_call_id": call_id, "content": content_of(texts)})
         if media:
             self.user([text_part(f"Attached to the result of tool call {call_id}:"), *media])
 
     def messages(self) -> list[Json]:
-        opening = [{"role": "system", "content": _content(self._opening)}] if self._opening else []
+        opening = [{"role": "system", "content": content_of(self._opening)}] if self._opening else []
         return [*opening, *self._messages, *self._waiting]
 
 
@@ -55,7 +55,7 @@ def assistant_message(text: str, calls: list[Json]) -> Json:
     return {"role": "assistant", "content": text}
 
 
-def _content(parts: list[Json]) -> str | list[Json]:
+def content_of(parts: list[Json]) -> str | list[Json]:
     if all(part["type"] == "text" for part in parts):
         return "\n\n".join(part["text"] for part in parts)
     return parts

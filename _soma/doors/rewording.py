@@ -1,0 +1,66 @@
+"""Rewords a door's translation when a server rejects a choice that the door made, and the client cannot change.
+
+No one chat form suits every server: some know only `max_tokens` and some only `max_completion_tokens`, and some chat
+templates allow a system message only at the start. Each rewording is tried once, and never after a decline.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from _soma.completion import Ask, Json, without
+from _soma.doors.conversation import Conversation, content_of, text_part
+from _soma.errors import UpstreamError
+
+
+def draft_reworded(draft: Callable[[Ask], Json], ask: Ask) -> tuple[Ask, Json]:
+    """The request that was accepted, which a retry must also use, and its draft."""
+    while True:
+        try:
+            return ask, draft(ask)
+        except UpstreamError as error:
+            chat = ask.chat
+            for complaint, reword in _REWORDINGS:
+                if complaint.search(error.wording):
+                    chat = reword(chat)
+            # A rewording of a reworded request changes nothing, which ends the loop.
+            if error.declined or chat == ask.chat:
+                raise
+            ask = replace(ask, chat=chat)
+
+
+def _with_newer_limit(chat: Json) -> Json:
+    if "max_tokens" not in chat:
+        return chat
+    return {**without(chat, "max_tokens"), "max_completion_tokens": chat["max_tokens"]}
+
+
+def _with_alternating_roles(chat: Json) -> Json:
+    """Every system message joins the opening one, and user messages in a row become one."""
+    conversation = Conversation()
+    turns: list[Json] = []
+    for message in chat["messages"]:
+        if message["role"] == "system":
+            conversation.instruct(_parts(message))
+        elif message["role"] != "user":
+            turns.append(message)
+        elif turns and turns[-1]["role"] == "user":
+            turns[-1]["content"] += _parts(message)
+        else:
+            turns.append({"role": "user", "content": _parts(message)})
+    joined = [{**turn, "content": content_of(turn["content"])} if turn["role"] == "user" else turn for turn in turns]
+    return {**chat, "messages": conversation.messages() + joined}
+
+
+def _parts(message: Json) -> list[Json]:
+    content = message["content"]
+    return [text_part(content)] if isinstance(content, str) else list(content)
+
+
+_REWORDINGS = (
+    (re.compile(r"use .?max_completion_tokens", re.IGNORECASE), _with_newer_limit),
+    (
+        re.compile(r"system message must be at the beginning|role .system. after|roles must alternate", re.IGNORECASE),
+        _with_alternating_roles,
+    ),
+)

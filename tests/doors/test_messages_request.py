@@ -1,0 +1,132 @@
+"""What a Messages request becomes, in chat's shape and as a native request."""
+
+import copy
+
+import pytest
+
+from _soma.errors import SomaError
+from tests.doors.talk import CITY, HELLO, MESSAGES_WEATHER, REPORT, messages_door
+from tests.support.proxy import WEATHER
+from tests.support.upstream import call, calls
+from tests.targets.replies import text, thinking, tool_use
+
+CACHED = {"cache_control": {"type": "ephemeral"}}
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "AAAA"}}
+IMAGE_PART = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+USE = tool_use("call_1", "get_weather", {"city": "Oslo"})
+RESULT = {"type": "tool_result", "tool_use_id": "call_1", "content": "Rain"}
+
+
+def ask(**body):
+    return messages_door(**body)[1]
+
+
+def user(*blocks):
+    return {"role": "user", "content": list(blocks)}
+
+
+def assistant(*blocks):
+    return {"role": "assistant", "content": list(blocks)}
+
+
+def test_an_agents_request_is_kept_whole_and_translated_without_anthropics_own_members():
+    body = {
+        "system": [text("A"), {**text("B"), **CACHED}],
+        "messages": [
+            HELLO,
+            assistant(thinking("Hm.", "c2ln"), text("One moment."), USE),
+            user({**RESULT, "content": [text("Rain"), IMAGE], **CACHED}, text("And?")),
+            {"role": "system", "content": [text("Be brief.")], "output_config": {"effort": "low"}},
+        ],
+        "tools": [{**MESSAGES_WEATHER, "defer_loading": True, **CACHED}],
+        "thinking": {"type": "adaptive"},
+        "metadata": {"user_id": "u"},
+        "context_management": {"edits": []},
+        "novelty": 1,
+    }
+    read = ask(**copy.deepcopy(body))
+    assert (read.native.body, read.native.untranslatable) == ({"model": "m", "max_tokens": 99, **body}, ())
+    signed = {"reasoning_content": "Hm.", "thinking_blocks": [thinking("Hm.", "c2ln")]}
+    assert read.chat == {
+        "model": "m",
+        "max_tokens": 99,
+        "tools": [WEATHER],
+        "messages": [
+            {"role": "system", "content": "A\n\nB"},
+            HELLO,
+            {"role": "assistant", "content": "One moment.", "tool_calls": [call()], **signed},
+            {"role": "tool", "tool_call_id": "call_1", "content": "Rain"},
+            user(text("Attached to the result of tool call call_1:"), IMAGE_PART),
+            {"role": "user", "content": "And?"},
+            {"role": "system", "content": "Be brief."},
+        ],
+    }
+
+
+def test_what_the_checks_read():
+    chat = ask(
+        tools=[MESSAGES_WEATHER],
+        tool_choice={"type": "tool", "name": "get_weather", "disable_parallel_tool_use": True},
+        output_config={"format": {"type": "json_schema", "schema": CITY}},
+        thinking={"type": "enabled", "budget_tokens": 10000},
+        stop_sequences=["END"],
+    ).chat
+    assert chat["tool_choice"] == {"type": "function", "function": {"name": "get_weather"}}
+    assert chat["response_format"]["json_schema"]["schema"] == CITY
+    assert (chat["parallel_tool_calls"], chat["reasoning_effort"], chat["stop"]) == (False, "medium", ["END"])
+    assert ask(tools=[MESSAGES_WEATHER], tool_choice={"type": "any"}).chat["tool_choice"] == "required"
+
+
+def test_a_conversation_can_add_and_remove_tools():
+    added = {"type": "tool_definition", "definition": {"name": "get_time", "input_schema": {"type": "object"}}}
+    removed = {"type": "tool_reference", "name": "get_weather"}
+    changes = [{"type": "tool_addition", "tool": added}, {"type": "tool_removal", "tool": removed}]
+    chat = ask(tools=[MESSAGES_WEATHER], messages=[HELLO, {"role": "system", "content": changes}]).chat
+    assert ([tool["function"]["name"] for tool in chat["tools"]], chat["messages"]) == (["get_time"], [HELLO])
+
+
+def test_documents_and_failed_results_keep_their_meaning():
+    plain = {"type": "document", "title": "Notes", "source": {"type": "text", "data": "Ada is 36."}}
+    pdf = {"type": "document", "source": {"type": "base64", "media_type": "application/pdf", "data": "AAAA"}}
+    messages = ask(messages=[user(plain, pdf), assistant(USE), user({**RESULT, "is_error": True})]).chat["messages"]
+    file = {"type": "file", "file": {"filename": "document.pdf", "file_data": "data:application/pdf;base64,AAAA"}}
+    assert messages[0] == user(text("Notes"), text("Ada is 36."), file)
+    assert messages[2]["content"] == "The tool reported an error.\n\nRain"
+
+
+def test_server_features_are_untranslatable_and_never_function_tools():
+    search = {"type": "web_search_20250305", "name": "web_search"}
+    history = [HELLO, assistant({"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}}), HELLO]
+    read = ask(tools=[search], messages=history, mcp_servers=[{"name": "x"}])
+    assert read.native.untranslatable == ("mcp_servers", "tools[0]", "messages[1].content[0]")
+    assert read.chat["tools"] == [search]
+
+
+def test_another_servers_thinking_returns_in_chats_shape_and_never_as_anthropics():
+    completion = calls({**call(), "extra_content": {"google": {"thought_signature": "c2ln"}}}, reasoning="Hm.")
+    content = messages_door()[0].answer(completion, REPORT)["content"]
+    read = ask(messages=[HELLO, assistant(*content), user(RESULT), assistant(thinking("Unsigned.", ""))])
+    assert read.chat["messages"][1] == completion["choices"][0]["message"]
+    assert read.native.body["messages"] == [HELLO, assistant(USE), user(RESULT)]
+
+
+@pytest.mark.parametrize(
+    ("body", "param"),
+    [
+        ({"max_tokens": None}, "max_tokens"),
+        ({"max_tokens": -1}, "max_tokens"),
+        ({"messages": []}, "messages"),
+        ({"messages": [{"role": "tool", "content": "x"}]}, "messages[0].role"),
+        ({"messages": [{"role": "user"}]}, "messages[0].content"),
+        ({"messages": [user({"text": "x"})]}, "messages[0].content[0].type"),
+        ({"messages": [assistant({**USE, "input": "{}"})]}, "messages[0].content[0].input"),
+        ({"system": 7}, "system"),
+        ({"tools": [{"name": "x"}]}, "tools[0].input_schema"),
+        ({"tool_choice": {"type": "any"}}, "tool_choice"),
+        ({"tools": [MESSAGES_WEATHER], "tool_choice": {"type": "required"}}, "tool_choice.type"),
+    ],
+)
+def test_a_bad_request_names_its_field(body, param):
+    with pytest.raises(SomaError) as raised:
+        ask(**body)
+    assert (raised.value.status, raised.value.param) == (400, param)

@@ -1,0 +1,28 @@
+"""A translation that a server rejects is reworded once; a chat client's own request never is."""
+
+from tests.doors.talk import HELLO
+from tests.support.upstream import http_error, says
+
+LIMIT = http_error(400, "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
+TEMPLATE = http_error(500, "Jinja Exception: System message must be at the beginning.")
+REQUEST = {"model": "m", "max_tokens": 9, "system": "A", "messages": [HELLO, {"role": "system", "content": "B"}, HELLO]}
+
+
+def test_each_complaint_is_answered_and_every_call_is_reported(upstream, checking):
+    upstream.script(target=[LIMIT, TEMPLATE, says("Hi")])
+    report = checking.post("/v1/messages", REQUEST).json()["soma"]
+    assert [call["status"] for call in report["calls"]] == ["http_400", "http_500", "ok"]
+    messages = [{"role": "system", "content": "A\n\nB"}, {"role": "user", "content": "Hello\n\nHello"}]
+    assert upstream.last("target").body == {"model": "m", "max_completion_tokens": 9, "messages": messages}
+
+
+def test_a_complaint_that_stays_is_the_answer(upstream, checking):
+    upstream.script(target=TEMPLATE)
+    assert (checking.post("/v1/messages", REQUEST).status_code, len(upstream.seen)) == (500, 2)
+
+
+def test_a_decline_and_a_chat_request_are_sent_once(upstream, checking):
+    upstream.script(target=http_error(400, "Roles must alternate.", code="content_filter"))
+    assert (checking.post("/v1/messages", REQUEST).status_code, len(upstream.seen)) == (400, 1)
+    upstream.script(target=LIMIT)
+    assert (checking.chat(max_tokens=9).status, len(upstream.seen)) == (400, 1)

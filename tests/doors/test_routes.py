@@ -1,0 +1,160 @@
+"""The two doors over HTTP: stored responses, keep-alives, native requests and counting tokens."""
+
+import dataclasses
+import json
+
+import anthropic
+import openai
+import pytest
+import requests
+
+from tests.doors.talk import HELLO, anthropic_client, events_in, raw, raw_json
+from tests.support.upstream import Raw, as_sse, chunk, http_error, says, sse
+from tests.targets.replies import anthropic_body, anthropic_events, saying, text, thinking
+
+MESSAGE = {"model": "m", "max_tokens": 99, "messages": [HELLO]}
+RESPONSE = {"model": "m", "input": "Hello"}
+
+
+def test_a_stored_response_is_the_one_that_was_streamed_until_it_is_deleted(upstream, checking):
+    upstream.script(target=says("Hi", reasoning_content="Hm."))
+    events = events_in(checking.post("/v1/responses", {**RESPONSE, "stream": True}).content)
+    response = events[-1]["response"]
+    url = f"{checking.url}/responses/{response['id']}"
+    assert requests.get(url).json() == response
+    assert requests.delete(url).json() == {"id": response["id"], "object": "response", "deleted": True}
+    assert [requests.get(url).status_code, requests.delete(url).status_code] == [404, 404]
+
+
+def test_another_credential_finds_nothing(upstream, checking):
+    upstream.script(target=says("Hi"))
+    mine, theirs = checking.openai("mine").responses, checking.openai("theirs").responses
+    made = mine.create(**RESPONSE)
+    for attempt in (
+        lambda: theirs.retrieve(made.id),
+        lambda: theirs.delete(made.id),
+        lambda: theirs.input_items.list(made.id),
+        lambda: theirs.create(**RESPONSE, previous_response_id=made.id),
+        lambda: theirs.create(model="m", input=[{"type": "item_reference", "id": made.output[0].id}]),
+    ):
+        with pytest.raises(openai.NotFoundError):
+            attempt()
+    assert (mine.retrieve(made.id), upstream.stages) == (made, ["target"])
+
+
+def test_store_false_writes_nothing(upstream, checking, data_folder):
+    upstream.script(target=says("Hi"))
+    assert checking.openai().responses.create(**RESPONSE, store=False).output_text == "Hi"
+    assert not data_folder.exists()
+
+
+def test_input_items_are_paged_by_cursor_and_a_broken_chain_is_an_error(upstream, checking):
+    upstream.script(target=says("c"))
+    responses = checking.openai().responses
+    first = responses.create(model="m", input=[{"id": "twin", "role": "user", "content": word} for word in "ab"])
+    second = responses.create(model="m", input="d", previous_response_id=first.id)
+    for order, expected in (("asc", "abcd"), ("desc", "dcba")):
+        assert (
+            "".join(item.content[0].text for item in responses.input_items.list(second.id, limit=1, order=order))
+            == expected
+        )
+    for query in ({"limit": 0}, {"limit": 101}, {"order": "up"}, {"after": "nothing"}):
+        with pytest.raises(openai.BadRequestError, match=next(iter(query))):
+            responses.input_items.list(second.id, **query)
+    responses.delete(first.id)
+    with pytest.raises(openai.NotFoundError, match=first.id):
+        responses.create(**RESPONSE, previous_response_id=second.id)
+
+
+def test_an_unusable_store_costs_no_call_and_stops_nothing_else(upstream, start_proxy, tmp_path):
+    upstream.script(target=says("Hi"))
+    proxy = start_proxy(SOMA_MODE="checks", SOMA_STORE_URL=f"sqlite:///{tmp_path}")
+    refused = proxy.post("/v1/responses", RESPONSE)
+    assert (refused.status_code, refused.json()["error"]["code"], upstream.stages) == (503, "store_unavailable", [])
+    assert proxy.chat().content == proxy.openai().responses.create(**RESPONSE, store=False).output_text == "Hi"
+
+
+def test_the_sdks_read_past_keep_alives_and_raise_on_a_later_failure(upstream, start_proxy):
+    proxy = start_proxy(SOMA_MODE="checks", SOMA_HEARTBEAT_SECONDS=0.02, TARGET_RETRIES=0)
+
+    def ask_responses():
+        with proxy.openai().responses.stream(**RESPONSE) as stream:
+            return stream.get_final_response().output_text
+
+    def ask_messages():
+        with anthropic_client(proxy).messages.stream(**MESSAGE) as stream:
+            return stream.get_final_text()
+
+    slow = Raw(as_sse(says("Hi")), delay=0.25)
+    upstream.script(target=slow)
+    assert ask_responses() == ask_messages() == "Hi"
+    assert events_in(proxy.post("/v1/messages", {**MESSAGE, "stream": True}).content)[0] == {"type": "ping"}
+    upstream.script(target=dataclasses.replace(slow, body=sse(chunk({"content": "Ha"}))))
+    for ask, error in ((ask_responses, openai.APIError), (ask_messages, anthropic.APIStatusError)):
+        with pytest.raises(error, match="stream") as raised:
+            ask()
+        assert getattr(raised.value, "status_code", 200) == 200
+
+
+def test_an_anthropic_target_gets_the_request_as_written_and_its_blocks_come_back(upstream, start_proxy, stream):
+    cited = {**text("It rains."), "citations": [{"type": "char_location", "cited_text": "rain"}]}
+    blocks = [thinking("Hm.", "c2ln"), {"type": "redacted_thinking", "data": "eA=="}, {"type": "novel", "a": 1}, cited]
+    upstream.script(target=raw(anthropic_events(*blocks)) if stream else raw_json(anthropic_body(*blocks)))
+    request = {
+        **MESSAGE,
+        "system": [{**text("Be brief."), "cache_control": {"type": "ephemeral"}}],
+        "tools": [{"type": "web_search_20250305", "name": "web_search"}],
+    }
+    messages = anthropic_client(start_proxy(TARGET_PROTOCOL="anthropic", SOMA_MODE="checks")).beta.messages
+    extras = {"betas": ["one", "two"], "extra_body": {"novelty": 1}}
+    if stream:
+        with messages.stream(**request, **extras) as events:
+            message = events.get_final_message()
+    else:
+        message = messages.create(**request, **extras)
+    assert [block.to_dict(exclude_none=True, warnings=False) for block in message.content] == blocks
+    seen = upstream.last("target")
+    assert seen.body == {**request, "novelty": 1, **({"stream": True} if stream else {})}
+    assert seen.headers["anthropic-beta"] == "one,two"
+
+
+def test_thinking_from_a_fallback_never_reaches_anthropic(upstream, checking, start_proxy):
+    upstream.script(target=says("Hi", reasoning_content="Private."))
+    content = checking.post("/v1/messages", MESSAGE).json()["content"]
+    upstream.script(target=raw(saying("anthropic", "Hi")))
+    history = [HELLO, {"role": "assistant", "content": content}, HELLO]
+    start_proxy(TARGET_PROTOCOL="anthropic", SOMA_MODE="checks").post("/v1/messages", {**MESSAGE, "messages": history})
+    assert [block["type"] for block in content] == ["thinking", "text"]
+    assert upstream.last("target").body["messages"][1]["content"] == [text("Hi")]
+
+
+def test_errors_before_the_door_have_its_envelope(start_proxy, checking):
+    denied = start_proxy(SOMA_API_KEY="a-long-enough-key").post("/v1/messages", MESSAGE)
+    assert (denied.json()["type"], denied.json()["error"]["type"]) == ("error", "authentication_error")
+    refused = checking.post("/v1/messages", {**MESSAGE, "tools": [{"type": "web_search_20250305", "name": "s"}]})
+    assert (refused.status_code, "tools[0]" in refused.json()["error"]["message"]) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "reply", "path"),
+    [
+        ("anthropic", {"input_tokens": 42}, "/v1/messages/count_tokens"),
+        ("gemini", {"totalTokens": 42}, "/v1/models/big:countTokens"),
+    ],
+)
+def test_tokens_are_counted_by_a_target_that_can(upstream, start_proxy, protocol, reply, path):
+    proxy = start_proxy(TARGET_PROTOCOL=protocol, TARGET_MODEL="big")
+    request = {"model": "m", "messages": [HELLO]}
+    upstream.script(target=raw_json(reply))
+    assert proxy.post("/v1/messages/count_tokens", request).json() == {"input_tokens": 42}
+    assert (upstream.seen[0].path, 'big"' in json.dumps(upstream.seen[0].body)) == (path, True)
+    upstream.script(target=[http_error(404), http_error(401)])
+    assert proxy.post("/v1/messages/count_tokens", request).json()["estimated"] is True
+    assert proxy.post("/v1/messages/count_tokens", request).status_code == 401
+
+
+def test_tokens_are_otherwise_estimated(upstream, checking):
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "A" * 99999}}
+    messages = [{"role": "user", "content": [text("x" * 700), image]}]
+    counted = anthropic_client(checking).messages.count_tokens(model="m", messages=messages)
+    assert (counted.to_dict(), upstream.seen) == ({"input_tokens": 200 + 4 + 1600, "estimated": True}, [])

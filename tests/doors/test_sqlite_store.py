@@ -1,0 +1,92 @@
+"""The SQLite store, and what any store's records must guarantee."""
+
+import sqlite3
+import stat
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from _soma.errors import SomaError
+from _soma.serve.store import OwnedRecords, store_at
+from _soma.wire.strict_json import dumps
+from tests.doors.talk import REPORT, Memory, responses_door
+from tests.support.upstream import says
+
+ID = "resp_" + "0" * 32
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "store.db"
+
+
+def opened(path, days=30):
+    return store_at(f"sqlite:///{path}", days)
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute(sql).fetchall()
+
+
+def test_the_default_file_is_made_on_first_use_private_and_versioned(data_folder):
+    store = store_at(None, 30)
+    assert not data_folder.exists()
+    store.put("me", "a", b"1")
+    files = sorted((data_folder / "soma").iterdir())
+    assert [stat.S_IMODE(file.stat().st_mode) for file in files] == [0o600] * 3
+    assert query(files[0], "PRAGMA journal_mode") + query(files[0], "PRAGMA user_version") == [("wal",), (1,)]
+
+
+def test_an_expired_record_is_unseen_and_then_swept(path, monkeypatch):
+    store, now = opened(path, days=2), time.time()
+    store.put("me", "old", b"1")
+    monkeypatch.setattr(time, "time", lambda: now + 1.9 * 86400)
+    assert store.get("me", "old") == b"1"
+    monkeypatch.setattr(time, "time", lambda: now + 2.1 * 86400)
+    assert (store.get("me", "old"), store.delete("me", "old")) == (None, False)
+    store.put("me", "new", b"2")
+    assert query(path, "SELECT id FROM responses") == [("new",)]
+
+
+def test_a_file_that_soma_cannot_read_is_left_alone(path, tmp_path):
+    query(path, "PRAGMA user_version = 2")
+    other = tmp_path / "notes.txt"
+    other.write_text("These are somebody's notes, and not a database.")
+    for file, cause in ((path, "version 2"), (other, "not a database")):
+        before = file.read_bytes()
+        with pytest.raises(SomaError, match=cause):
+            opened(file).put("me", "a", b"1")
+        assert file.read_bytes() == before
+
+
+def test_a_damaged_record_is_an_error(path):
+    store = opened(path)
+    store.put("me", ID, b'{"inp')
+    with pytest.raises(SomaError, match="damaged"):
+        OwnedRecords(store, "me").load(ID)
+
+
+def test_connections_that_open_together_lose_no_write(path):
+    stores = [opened(path) for _ in range(4)]
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda number: stores[number % 4].put("me", str(number), b"x"), range(32)))
+    assert query(path, "SELECT count(*) FROM responses") == [(32,)]
+
+
+def test_redis_without_its_package_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "redis", None)
+    with pytest.raises(SomaError, match="`redis` extra"):
+        store_at("redis://127.0.0.1:1", 30).check()
+
+
+def test_a_record_does_not_grow_with_its_chain():
+    records, previous = Memory(), None
+    for _ in range(50):
+        door, chat = responses_door(records, previous_response_id=previous)
+        previous = door.answer(says("Hi"), REPORT)["id"]
+    assert len(chat["messages"]) == 99
+    assert len({len(dumps(record)) for record in list(records.values())[1:]}) == 1
