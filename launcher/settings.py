@@ -11,6 +11,7 @@ from dotenv.parser import parse_stream
 from launcher.errors import LaunchError
 
 TARGET_SETTINGS = ("TARGET_URL", "SOMA_TARGET_URL")
+INVISIBLE = str.maketrans("", "", "\ufeff\u200b")
 TARGET_DEFAULTS = {"TARGET_RETRY_ON_UNREPAIRABLE": "true"}
 # For when the local model is the transform too: it judges no better than chance, and reads 8,192 tokens.
 TRANSFORM_DEFAULTS = {
@@ -54,7 +55,7 @@ def is_port(text: str) -> bool:
     return text.isdecimal() and len(text) <= 5 and 1 <= int(text) <= 65535
 
 
-def _read_env_file(path: Path) -> dict[str, str | None]:
+def _read_env_file(path: Path) -> dict[str, str]:
     try:
         data = path.read_bytes()
         text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
@@ -64,4 +65,6 @@ def _read_env_file(path: Path) -> dict[str, str | None]:
         raise UnreadableEnvFile from error
     if "\0" in text or any(line.error for line in parse_stream(io.StringIO(text))):
         raise UnreadableEnvFile
-    return dotenv_values(stream=io.StringIO(text))
+    # The parser takes the comment in `NAME= # note` for a value; soma leaves such a name unset.
+    values = dotenv_values(stream=io.StringIO(text.translate(INVISIBLE)), interpolate=False)
+    return {name: value for name, value in values.items() if value and not value.startswith("#")}

@@ -25,7 +25,9 @@ def test_a_target_in_the_env_file_is_seen(env_file, encoding, line):
     assert list(settings.values()) == [URL]
 
 
-@pytest.mark.parametrize("text", ["", "TARGET_URL=\n", "TARGET_URL='  '\n", f"# TARGET_URL={URL}\n"])
+@pytest.mark.parametrize(
+    "text", ["", "TARGET_URL=\n", "TARGET_URL= # note", "TARGET_URL='  '\n", f"# TARGET_URL={URL}\n"]
+)
 def test_an_empty_or_commented_target_is_unset(env_file, text):
     env_file.write_text(text)
     assert not names_a_target(read_settings({"SOMA_TARGET_URL": " "}, env_file))

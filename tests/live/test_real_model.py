@@ -19,9 +19,8 @@ WEATHER_TOOL = {
     },
 }
 JSON_PROMPTS = [
-    "Give the name and age as JSON in a code block: Maria is 31 years old.",
-    "Write a JSON object with the keys city and country for Paris, France.",
-    "Show me a small JSON object for a book titled Emma by Jane Austen.",
+    "Can you show me a JSON object with just the name Tom and the age 40?",
+    "Show me a JSON object with only the title and author of Emma by Jane Austen.",
     "Tom is 40 years old. What are his name and age?",
 ]
 
