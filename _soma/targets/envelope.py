@@ -71,9 +71,10 @@ def _complete_envelope(call: Json, clean: bool) -> None:
     given = "" if call.get("id") is None else str(call["id"])
     call["id"] = given if given.strip() else f"call_{secrets.token_hex(12)}"
     call["type"] = call.get("type") or ("custom" if "custom" in call else "function")
-    if call["type"] != "function":
-        return
+    # A call of a server's own type, such as `builtin_function`, may have a function too.
     if not isinstance(call.get("function"), dict):
+        if call["type"] != "function":
+            return
         call["function"] = {}
     function = call["function"]
     function["name"] = function.get("name") or ""
