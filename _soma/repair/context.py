@@ -1,0 +1,104 @@
+"""What a transform is shown: the request and the draft as data, without media, and within a size limit."""
+
+from dataclasses import dataclass
+
+from _soma.completion import Json, calls_of, objects, without, without_signatures
+from _soma.errors import SomaError
+from _soma.repair.media import Scrubber, references
+from _soma.wire.strict_json import readable
+
+_TASK_FIELDS = (
+    *("messages", "tools", "tool_choice", "parallel_tool_calls", "response_format"),
+    *("modalities", "audio", "stop"),
+)
+_OMISSION_NOTE = "Earlier turns were left out for length. The assistant saw them."
+
+
+@dataclass(frozen=True)
+class TaskContext:
+    value: Json
+    media_parts: tuple[Json, ...]
+    """In `forward` mode, the part for `media-1`, `media-2` and so on."""
+
+    def shown_media(self) -> list[tuple[str, Json]]:
+        """The forwarded parts that `value` refers to, each with its reference."""
+        if not self.media_parts:
+            return []
+        messages = [*self.value["request"]["messages"], self.value.get("failed_draft", {}).get("message", {})]
+        shown = [reference for message in messages for reference in references(message)]
+        numbered = ((f"media-{number}", part) for number, part in enumerate(self.media_parts, 1))
+        return [(reference, part) for reference, part in numbered if reference in shown]
+
+
+def prepare_task_context(request: Json, completion: Json, media_mode: str) -> TaskContext:
+    """The context for a completion's first choice. Neither argument is changed."""
+    scrubber = Scrubber(media_mode)
+    choice = completion["choices"][0]
+    value = {
+        "request": _task(request, scrubber),
+        "failed_draft": {
+            "message": scrubber.message(without(choice["message"], "tool_calls")),
+            "finish_reason": choice.get("finish_reason"),
+        },
+        "immutable_tool_calls": calls_of(choice["message"]),
+    }
+    return TaskContext(value, tuple(scrubber.forwarded))
+
+
+def context_for(request: Json, choice: Json | None, media_mode: str, limit: int) -> TaskContext:
+    """The context that is sent: within `limit` characters, and without signatures, which only their issuer may see."""
+    request = {**request, "messages": [without_signatures(message) for message in request["messages"]]}
+    if choice is None:
+        scrubber = Scrubber(media_mode)
+        context = TaskContext({"request": _task(request, scrubber)}, tuple(scrubber.forwarded))
+    else:
+        draft = {**choice, "message": without_signatures(choice["message"])}
+        context = prepare_task_context(request, {"choices": [draft]}, media_mode)
+    return TaskContext(_window(context.value, limit), context.media_parts)
+
+
+def too_long() -> SomaError:
+    return SomaError("transform_context_too_large", "The request and the draft are too long for the transform.")
+
+
+def _task(request: Json, scrubber: Scrubber) -> Json:
+    task = {name: request[name] for name in _TASK_FIELDS if name in request}
+    task["messages"] = [scrubber.message(message) for message in objects(request.get("messages"))]
+    return task
+
+
+def _window(value: Json, limit: int) -> Json:
+    """Keeps the instructions and the latest user message, then pages back from the newest turn in whole groups."""
+    messages = value["request"]["messages"]
+    sizes = [len(readable(message)) + len(", ") for message in messages]
+    if len(readable(_with_messages(value, []))) + sum(sizes) <= limit:
+        return value
+
+    kept = {position for position, message in enumerate(messages) if message.get("role") in ("system", "developer")}
+    kept.update([position for position, message in enumerate(messages) if message.get("role") == "user"][-1:])
+    omitted = {"messages": len(messages), "note": _OMISSION_NOTE}
+    room = limit - len(readable({**_with_messages(value, []), "omitted": omitted})) - sum(sizes[at] for at in kept)
+    if room < 0:
+        raise too_long()
+    for group in reversed(_groups(messages)):
+        room -= sum(sizes[position] for position in group if position not in kept)
+        if room < 0:
+            break
+        kept.update(group)
+    shown = [message for position, message in enumerate(messages) if position in kept]
+    return {**_with_messages(value, shown), "omitted": {**omitted, "messages": len(messages) - len(shown)}}
+
+
+def _groups(messages: list[Json]) -> list[list[int]]:
+    """The positions of each turn; tool results belong to the turn that called for them."""
+    groups: list[list[int]] = []
+    for position, message in enumerate(messages):
+        if groups and message.get("role") in ("tool", "function"):
+            groups[-1].append(position)
+        else:
+            groups.append([position])
+    return groups
+
+
+def _with_messages(value: Json, messages: list[Json]) -> Json:
+    return {**value, "request": {**value["request"], "messages": messages}}

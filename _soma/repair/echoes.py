@@ -1,0 +1,41 @@
+"""Recognises a reply that only hands back what the model was given, unless a copy may be what was asked for."""
+
+import re
+from typing import Any
+
+from _soma.completion import Json, member, text_of
+from _soma.repair.task import reply_schema, texts_by
+from _soma.wire import strict_json
+
+_COPY = r"verbatim|unchanged|unmodified|as[ -]is|raw|echo|repeat|copy|pretty|reformat|minif"
+_ASKS_FOR_COPY = re.compile(rf"\b({_COPY})", re.IGNORECASE)
+_ASKS_FOR_DATA = re.compile(rf"\b({_COPY}|json|exact|print|dump|output|return|content|result|respon)", re.IGNORECASE)
+
+
+def echoes_schema(request: Json, value: Any) -> bool:
+    """Whether a JSON reply is the schema that it should have filled, from the request's format or its messages."""
+    properties = member(value, "properties")
+    if not properties or not isinstance(properties, dict) or value.get("type") != "object":
+        return False
+    schema = reply_schema(request)
+    if member(schema, "properties", "properties") is not None:  # the client wants a schema back
+        return False
+    if properties == member(schema, "properties"):
+        return True
+    instructions = texts_by(request, "system", "developer", "user")
+    echoed = _squeezed(strict_json.readable(value))
+    return any(echoed in _squeezed(text) for text in instructions) and not any(map(_ASKS_FOR_COPY.search, instructions))
+
+
+def echoes_tool_result(request: Json, content: str) -> bool:
+    """Whether a reply in prose is nothing but the JSON object that a tool has just returned."""
+    latest = request["messages"][-1]
+    if latest.get("role") != "tool" or not content.lstrip().startswith('{"'):
+        return False
+    if _squeezed(content) != _squeezed(text_of(latest.get("content"))):
+        return False
+    return not any(map(_ASKS_FOR_DATA.search, texts_by(request, "system", "developer", "user")))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

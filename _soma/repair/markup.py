@@ -1,0 +1,64 @@
+"""Recognises a tool call that a model wrote as text. It is only ever reported: soma never turns text into a call."""
+
+import re
+from collections.abc import Collection
+
+from _soma.completion import member
+from _soma.repair.json_mend import mend_json
+from _soma.repair.task import tool_name
+from _soma.wire import strict_json
+
+_OPENER = re.compile(
+    r"<(tool_calls?|function_calls?|tool_use|tool_code)>|<function[= ]|<invoke\s|\[TOOL_(CALLS|REQUEST)\]"
+    r"|<[|｜](python_tag|tool[_▁]calls?([_▁]section)?([_▁](begin|start))?)[|｜]>|\bto=functions\.|^```tool_(code|call)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_CODE = re.compile(r"^```(?!tool_)[^\n]*\n.*?(^```|\Z)|(?<!`)`[^`\n]{1,1000}`", re.MULTILINE | re.DOTALL)
+_EXAMPLE_CUE = re.compile(r"\b(example|for instance|e\.g\.|such as|like this|looks? like|syntax|would|could)", re.I)
+_WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*")
+_BARE_CALL = re.compile(r"\[?(?:functions\.)?([\w.-]+)\(.*\)\]?", re.DOTALL)
+_NAME_REACH = 400
+_CUE_REACH = 120
+
+
+def has_tagged_call(text: str, tools: Collection[str]) -> bool:
+    """Call markup for a declared tool, unless it is quoted as code or given as an example."""
+    prose = _CODE.sub(" ", text)
+    for opener in _OPENER.finditer(prose):
+        words = _WORD.findall(prose[opener.end() : opener.end() + _NAME_REACH])
+        if not any(word.removeprefix("functions.") in tools for word in words):
+            continue
+        before = prose[max(0, opener.start() - _CUE_REACH) : opener.start()]
+        if _EXAMPLE_CUE.search(before):
+            return False
+        if (
+            not before.rstrip(" ")
+            or before.rstrip(" ")[-1] in "\n.!?:>。："
+            or prose.rstrip().endswith((">", "}", "]"))
+        ):
+            return True
+    return False
+
+
+def is_bare_call(text: str, tools: Collection[str]) -> bool:
+    """Whether the whole text is a call to a declared tool, as JSON or as `name(arguments)`."""
+    text = text.strip()
+    if written := _BARE_CALL.fullmatch(text):
+        return written[1] in tools
+    mended = mend_json(text) if text.startswith(("{", "[", "```")) else None
+    if mended is None or re.search(r"\w+\s+\w+", mended.dropped[:_NAME_REACH]):
+        return False
+    try:
+        value = strict_json.loads(mended.json)
+    except ValueError:
+        return False
+    calls = member(value, "tool_calls") or value
+    calls = calls if isinstance(calls, list) else [calls]
+    return bool(calls) and all(_is_call(call, tools) for call in calls)
+
+
+def _is_call(value: object, tools: Collection[str]) -> bool:
+    call = member(value, "function") or value
+    if not isinstance(call, dict) or "description" in call:  # with a description it is a declaration
+        return False
+    return tool_name(call) in tools and any(key in call for key in ("arguments", "parameters", "args", "input"))

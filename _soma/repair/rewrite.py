@@ -1,0 +1,94 @@
+"""Has a transform repair a draft's text. A candidate is returned only after every check and the integrity stage."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+from _soma.completion import Json, is_signed, prose_of, reasoning_field, without
+from _soma.config import Config
+from _soma.endpoint import Endpoint
+from _soma.errors import SomaError
+from _soma.repair.answers import invalid_output
+from _soma.repair.checks import JSON_DEFECTS, Finding, check, defects
+from _soma.repair.context import TaskContext
+from _soma.repair.declines import is_decline
+from _soma.repair.evidence import invents
+from _soma.repair.mend import mend, with_message
+from _soma.repair.transform import Transforms
+
+_Route = Callable[[Endpoint, TaskContext, Json], Json]
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    config: Config
+    transforms: Transforms
+    request: Json
+    draft: Json
+    findings: list[Finding]
+    intent: str
+
+    def run(self) -> Json | None:
+        """The verified choice, or None. Raises a `SomaError` with `declined` if a transform declines."""
+        if "content" not in self._fields():
+            return None
+        for transform in self.config.transforms:
+            try:
+                if repaired := self._attempt(transform):
+                    return repaired
+            except SomaError as error:
+                if error.declined:
+                    raise
+        return None
+
+    def _attempt(self, transform: Endpoint) -> Json | None:
+        context = self.transforms.context(transform, self.draft)
+        brief = {
+            "findings": [asdict(finding) for finding in self.findings],
+            "repair_fields": list(self._fields()),
+            "auto_tool_intent": self.intent,
+            "allow_clarification": self.config.transform_allow_clarification,
+        }
+        routes: list[_Route] = [self.transforms.rewrite]
+        if any(finding.code in JSON_DEFECTS for finding in self.findings):
+            routes.insert(0, self.transforms.rewrite_as_json)
+        for route in routes:
+            try:
+                candidate = self._candidate(route(transform, context, brief), context)
+            except SomaError as error:
+                if error.declined or error.code != "invalid_transform_output":
+                    raise
+                continue
+            shown = {name: candidate["message"].get(field) for name, field in self._fields().items()}
+            return candidate if self.transforms.verify(transform, context, {**brief, "candidate": shown}) else None
+        return None
+
+    def _fields(self) -> dict[str, str]:
+        """What may be rewritten: its name in a repair, and in the message."""
+        message = self.draft["message"]
+        fields = {"content": "content"}
+        if (name := reasoning_field(message)) and not is_signed(message):
+            fields = {"reasoning": name, **fields}
+        limit = self.config.transform_field_max_chars
+        return {name: field for name, field in fields.items() if len(message.get(field) or "") <= limit}
+
+    def _candidate(self, repair: Json, context: TaskContext) -> Json:
+        """The draft with a repair applied, if that passes the checks that need no model."""
+        message = self.draft["message"]
+        changes = {
+            field: repair[name]
+            for name, field in self._fields().items()
+            if repair[name] is not None and repair[name] != message.get(field)
+        }
+        if not changes:
+            raise invalid_output("The repair changes nothing.")
+        stale = ["audio"] if "content" in changes else []
+        if changes.keys() - {"content"}:
+            stale.append("reasoning_details")
+        candidate, _ = mend(self.request, with_message(self.draft, {**without(message, *stale), **changes}))
+        if is_decline(prose_of(candidate["message"])):
+            raise invalid_output("The transform declined.", declined=True)
+        if defects(check(self.request, candidate, self.intent, self.config.schema_seconds)):
+            raise invalid_output("The repair has a defect of its own.")
+        if any(invents(candidate["message"].get(field) or "", context.value) for field in changes):
+            raise invalid_output("The repair brings in a value from nowhere.")
+        return candidate

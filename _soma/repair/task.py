@@ -1,0 +1,62 @@
+"""What a chat request demands of its reply: a format, and a use of tools."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from _soma.completion import Json, member, objects, text_of
+
+NATIVE_CALL = "native_call"
+TEXT_RESPONSE = "text_response"
+NOT_APPLICABLE = "not_applicable"
+
+
+@dataclass(frozen=True)
+class ToolChoice:
+    mode: str
+    """`auto`, `none` or `required`."""
+    names: frozenset[str] | None = None
+    """The only tools that may be called, if the client narrowed them."""
+
+
+def wants_json(request: Json) -> bool:
+    return member(request, "response_format", "type") in ("json_object", "json_schema")
+
+
+def reply_schema(request: Json) -> Any:
+    """The client's schema for the reply, or None. Some servers take it beside the type, without the wrapper."""
+    if not wants_json(request):
+        return None
+    nested = member(request, "response_format", "json_schema", "schema")
+    return member(request, "response_format", "schema") if nested is None else nested
+
+
+def tool_name(tool: object) -> str | None:
+    """The name in a tool's declaration, in a call to it or in a `tool_choice`."""
+    names = (member(tool, "function", "name"), member(tool, "custom", "name"), member(tool, "name"))
+    return next((name for name in names if isinstance(name, str)), None)
+
+
+def declared_tools(request: Json) -> dict[str, Json]:
+    return {name: tool for tool in objects(request.get("tools")) if (name := tool_name(tool))}
+
+
+def has_server_tools(request: Json) -> bool:
+    """Whether the server may run a tool itself, out of soma's sight."""
+    return any(tool.get("type", "function") not in ("function", "custom") for tool in objects(request.get("tools")))
+
+
+def tool_choice(request: Json) -> ToolChoice:
+    choice = request.get("tool_choice")
+    if name := tool_name(choice):
+        return ToolChoice("required", frozenset({name}))
+    if member(choice, "type") == "allowed_tools":
+        allowed = member(choice, "allowed_tools") or choice
+        names = frozenset(name for tool in objects(member(allowed, "tools")) if (name := tool_name(tool)))
+        return ToolChoice("required" if member(allowed, "mode") == "required" else "auto", names)
+    if choice in ("required", "any"):
+        return ToolChoice("required")
+    return ToolChoice("none" if choice == "none" else "auto")
+
+
+def texts_by(request: Json, *roles: str) -> list[str]:
+    return [text_of(message.get("content")) for message in request["messages"] if message.get("role") in roles]
