@@ -51,8 +51,8 @@ class Config:
     target_retries: int = setting(
         "TARGET_RETRIES", integer(0, 100), 1,
         "Resends to the same target after a broken stream, an undeliverable call or a failed connection.")
-    target_timeout: float = setting("TARGET_TIMEOUT", positive, 300, "Seconds of silence that end a call.")
-    target_total_timeout: float = setting("TARGET_TOTAL_TIMEOUT", positive, 1200, "Seconds for one call.")
+    target_timeout: float = setting("TARGET_TIMEOUT", positive, 300.0, "Seconds of silence that end a call.")
+    target_total_timeout: float = setting("TARGET_TOTAL_TIMEOUT", positive, 1200.0, "Seconds for one call.")
     target_allow_bare_done: bool = setting(
         "TARGET_ALLOW_BARE_DONE", boolean, False,
         "Accept `[DONE]` with neither a finish reason nor usage. A cut stream can then pass for a whole one.")
@@ -62,7 +62,7 @@ class Config:
     target_cooldown_failures: int = setting(
         "TARGET_COOLDOWN_FAILURES", integer(1), 5,
         "Failed requests in a row after which a target goes to the back of the fallback chain.")
-    target_cooldown_seconds: float = setting("TARGET_COOLDOWN_SECONDS", positive, 30, "How long it stays there.")
+    target_cooldown_seconds: float = setting("TARGET_COOLDOWN_SECONDS", positive, 30.0, "How long it stays there.")
     enable_reasoning: Json | None = setting(
         "ENABLE_REASONING", kinds.request_members, None,
         'A JSON object merged into requests to targets of the first one\'s protocol, such as '
@@ -97,7 +97,7 @@ class Config:
     transform_rewrite_max_tokens: int = setting(
         "TRANSFORM_REWRITE_MAX_TOKENS", integer(256), 16384, "Token limit for a repair. At least 256.")
     transform_total_timeout: float = setting(
-        "TRANSFORM_TOTAL_TIMEOUT", positive, 1200, "Seconds for all the transform calls of one request.")
+        "TRANSFORM_TOTAL_TIMEOUT", positive, 1200.0, "Seconds for all the transform calls of one request.")
     transform_allow_clarification: bool = setting(
         "TRANSFORM_ALLOW_CLARIFICATION", boolean, False, "A repair may be a question to the user.")
     transform_secondary_url: str | None = setting(
@@ -127,13 +127,13 @@ class Config:
         "SOMA_ON_UNREPAIRABLE", one_of("original", "error"), "original",
         "What the client gets when nothing helped: the `original` draft, or an `error`.")
     deadline_seconds: float = setting(
-        "SOMA_DEADLINE_SECONDS", positive, 570,
+        "SOMA_DEADLINE_SECONDS", positive, 570.0,
         "Judging and repair stop this long after the request came, since SDKs give up at 600.")
     prompts_dir: Path | None = setting(
         "SOMA_PROMPTS_DIR", kinds.folder, None,
         "Files here replace the prompts of the same name, except the decline prompt.")
     heartbeat_seconds: float = setting(
-        "SOMA_HEARTBEAT_SECONDS", positive, 10, "How long a stream's headers wait, and the time between keep-alives.")
+        "SOMA_HEARTBEAT_SECONDS", positive, 10.0, "How long a stream's headers wait, and the time between keep-alives.")
     chunk_chars: int = setting("SOMA_CHUNK_CHARS", integer(1), 512, "Characters of text in each streamed event.")
     api_key: str | None = setting(
         "SOMA_API_KEY", key, None,
@@ -144,7 +144,7 @@ class Config:
     store_url: str | None = setting(
         "SOMA_STORE_URL", kinds.store_url, None,
         "Where Responses are stored: `sqlite:///PATH` or `redis://...`. By default, a file in the user's data folder.")
-    store_days: float = setting("SOMA_STORE_DAYS", positive, 30, "Days for which a stored response is kept.")
+    store_days: float = setting("SOMA_STORE_DAYS", positive, 30.0, "Days for which a stored response is kept.")
     prices: Json | None = setting(
         "SOMA_PRICES", kinds.prices, None,
         'Prices for a million tokens, for `estimated_cost`: `{"my-model": {"input": 0.5, "cached_input": 0.1, '
@@ -160,7 +160,7 @@ class Config:
         "SOMA_MAX_REPLY_BYTES", integer(1), 128 * MIB, "The largest reply, after decompression.")
     max_json_depth: int = setting("SOMA_MAX_JSON_DEPTH", integer(8, 400), 200, "The deepest JSON.")
     schema_seconds: float = setting(
-        "SOMA_SCHEMA_SECONDS", positive, 1, "Time for checking a draft against the client's schemas.")
+        "SOMA_SCHEMA_SECONDS", positive, 1.0, "Time for checking a draft against the client's schemas.")
 
     proxy_host: str = setting(
         "PROXY_HOST", text, "127.0.0.1", "The address to listen on. Any but loopback needs `SOMA_API_KEY`.")

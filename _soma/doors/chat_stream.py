@@ -104,7 +104,7 @@ def _valid_tokens(tokens: Any) -> list[Json] | None:
 
 def _valid_usage(usage: Json) -> Json:
     """The schema allows no null in `usage`, and wants the total."""
-    valid = {key: _present(value) if isinstance(value, dict) else value for key, value in _present(usage).items()}
+    valid: Json = {key: _present(value) if isinstance(value, dict) else value for key, value in _present(usage).items()}
     counts = valid.get("prompt_tokens"), valid.get("completion_tokens")
     if "total_tokens" not in valid and all(type(count) is int for count in counts):
         valid["total_tokens"] = valid["prompt_tokens"] + valid["completion_tokens"]

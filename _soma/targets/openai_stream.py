@@ -86,10 +86,9 @@ class ChatAssembler(Assembler):
             if key in _FIRST_WINS:
                 if value and key not in members:
                     members[key] = value
-            elif value is not None and key not in _PER_CHUNK:
-                # An empty `usage` is a placeholder, and must not erase the real one.
-                if value != {} or key not in members:
-                    members[key] = value
+            # An empty `usage` is a placeholder, and must not erase the real one.
+            elif value is not None and key not in _PER_CHUNK and (value != {} or key not in members):
+                members[key] = value
 
     def _accept_postlude(self, event: Json) -> None:
         is_postlude = (

@@ -1,0 +1,45 @@
+"""The `soma` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from _soma import __version__
+from _soma.evaluate import command as evaluate
+from _soma.serve.server import serve
+from _soma.settings.declare import ConfigError
+from _soma.settings.envfile import load
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs the command line, and exits with 2 on bad settings."""
+    args = _parser().parse_args(argv)
+    try:
+        config, warnings = load(os.environ, Path(".env"))
+        for warning in warnings:
+            print(f"soma: {warning}", file=sys.stderr)
+        return int(args.run(args, config))
+    except ConfigError as error:
+        for problem in error.problems:
+            print(f"soma: {problem}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="soma",
+        description="A sidecar that validates, checks and repairs a language model's replies.",
+        epilog="Settings come from the environment, then from .env in this folder. Only TARGET_URL is required.",
+    )
+    parser.add_argument("--version", action="version", version=f"soma {__version__}")
+    parser.set_defaults(run=lambda args, config: serve(config))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    commands.add_parser("serve", help="run the proxy (the default)")
+    evaluation = commands.add_parser("eval", help="measure what soma fixes and harms, on cases with known answers")
+    evaluate.add_arguments(evaluation)
+    evaluation.set_defaults(run=evaluate.run)
+    return parser

@@ -1,0 +1,42 @@
+"""Reads a client's JSON body within the limits on size and depth."""
+
+import zlib
+
+from flask import Request
+
+from _soma.completion import Json
+from _soma.config import Config
+from _soma.errors import SomaError, invalid_request
+from _soma.wire import strict_json
+
+
+def read_body(request: Request, config: Config) -> Json:
+    limit = config.max_request_bytes
+    if (request.content_length or 0) > limit:
+        raise too_large(limit)
+    data = request.get_data(cache=False)
+    encoding = request.headers.get("content-encoding", "identity").strip().lower()
+    if encoding != "identity":
+        data = _inflate(data, encoding, limit)
+    if len(data) > limit:
+        raise too_large(limit)
+    try:
+        body = strict_json.loads(data.removeprefix(b"\xef\xbb\xbf"), config.max_json_depth)
+    except ValueError as error:
+        raise SomaError("invalid_request", f"The request body is not valid JSON: {error}.") from None
+    if not isinstance(body, dict):
+        raise SomaError("invalid_request", "The request body must be a JSON object.")
+    return body
+
+
+def too_large(limit: int) -> SomaError:
+    return SomaError("request_too_large", f"The request is over SOMA_MAX_REQUEST_BYTES ({limit}).")
+
+
+def _inflate(data: bytes, encoding: str, limit: int) -> bytes:
+    if encoding not in ("gzip", "deflate"):
+        raise invalid_request("Content-Encoding", "must be gzip or deflate, or be left out")
+    try:
+        return zlib.decompressobj(wbits=zlib.MAX_WBITS | 32).decompress(data, limit + 1)
+    except zlib.error:
+        raise invalid_request("Content-Encoding", f"says {encoding}, but the body is not") from None

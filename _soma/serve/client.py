@@ -1,0 +1,197 @@
+"""The HTTP client: pooled, cancellable, and bounded in time and size. Its failures are translated here, once.
+
+It keeps no cookies, reads no netrc and follows no redirects, since each of these would move one party's credential.
+"""
+
+import os
+import socket
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+from typing import Any, cast
+from urllib.parse import urlsplit
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from urllib3 import exceptions
+from urllib3.connection import HTTPConnection, HTTPSConnection
+
+from _soma import __version__
+from _soma.errors import SomaError
+from _soma.serve.watch import Watch
+
+BLOCK_BYTES = 65536
+TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
+
+_CONNECT_SECONDS = 10
+_HEADERS = {"user-agent": f"soma/{__version__}", "accept-encoding": "identity"}
+
+
+@dataclass(frozen=True)
+class Limits:
+    silence: float
+    seconds: float
+    reply_bytes: int
+
+
+class BrokenReplyError(Exception):
+    """A body that could not be read to its end; the text says why."""
+
+
+_caller: ContextVar[tuple[Watch, Limits]] = ContextVar("caller")
+
+
+class _Connection(HTTPConnection):
+    """Lends its socket to the watch of the request that is using it."""
+
+    _watch: Watch | None = None
+
+    def request(self, *args: Any, **kwargs: Any) -> None:
+        watch, limits = _caller.get()
+        self._watch = watch
+        if self.sock is None:
+            self.connect()
+        watch.attach(partial(self._abort, watch, self.sock))
+        self.timeout = limits.silence  # or the upload would have only the time allowed for connecting
+        super().request(*args, **kwargs)
+
+    def _abort(self, watch: Watch, sock: Any) -> None:
+        if self._watch is watch:  # otherwise it is back in the pool and serves another request
+            with suppress(OSError):
+                socket.socket.shutdown(getattr(sock, "socket", sock), socket.SHUT_RDWR)
+
+
+class _SecureConnection(_Connection, HTTPSConnection):
+    pass
+
+
+class Reply:
+    def __init__(self, response: urllib3.BaseHTTPResponse, watch: Watch, limits: Limits) -> None:
+        self.status = response.status
+        self.headers: Mapping[str, str] = response.headers
+        self._response = response
+        self._watch = watch
+        self._limits = limits
+
+    def blocks(self) -> Iterator[bytes]:
+        """The decoded body as it arrives. It ends without an error only if the HTTP body did."""
+        size = 0
+        try:
+            for block in read_blocks(self._response):
+                size += len(block)
+                if size > self._limits.reply_bytes:
+                    raise BrokenReplyError(f"it is over SOMA_MAX_REPLY_BYTES ({self._limits.reply_bytes})")
+                self._watch.check()
+                yield block
+        except TRANSPORT_ERRORS as error:
+            self._watch.check()
+            if isinstance(error, exceptions.ReadTimeoutError):
+                raise _silent(self._limits) from None
+            raise BrokenReplyError(describe_break(error)) from None
+        self._watch.check()
+
+
+class Client:
+    def __init__(self, pool_size: int) -> None:
+        self._adapter = HTTPAdapter(pool_connections=1000, pool_maxsize=pool_size)
+        self._pools: dict[str, tuple[urllib3.HTTPConnectionPool, bool]] = {}
+
+    @contextmanager
+    def open(
+        self, url: str, headers: dict[str, str], body: bytes | None, watch: Watch, limits: Limits
+    ) -> Iterator[Reply]:
+        """POSTs a JSON body, or GETs if there is none. A connection that was not read to its end is closed."""
+        with watch.call(limits.seconds):
+            response = self._send(url, headers, body, watch, limits)
+            try:
+                yield Reply(response, watch, limits)
+            finally:
+                response.close()
+                response.release_conn()
+
+    def _send(
+        self, url: str, headers: dict[str, str], body: bytes | None, watch: Watch, limits: Limits
+    ) -> urllib3.BaseHTTPResponse:
+        parts = urlsplit(url)
+        origin = f"{parts.scheme}://{parts.netloc}"
+        token = _caller.set((watch, limits))
+        try:
+            pool, through_proxy = self._pools.get(origin) or self._pools.setdefault(origin, self._new_pool(origin))
+            return pool.urlopen(
+                "GET" if body is None else "POST",
+                url if through_proxy else url[len(origin) :],
+                body=body,
+                headers=_HEADERS | headers
+                if body is None
+                else {**_HEADERS, "content-type": "application/json", **headers},
+                timeout=urllib3.Timeout(
+                    connect=min(_CONNECT_SECONDS, limits.seconds, limits.silence), read=limits.silence
+                ),
+                retries=False,
+                redirect=False,
+                assert_same_host=False,
+                preload_content=False,
+            )
+        except TRANSPORT_ERRORS as error:
+            watch.check()
+            if isinstance(error, exceptions.ReadTimeoutError):
+                raise _silent(limits) from None
+            message = f"The model server at {origin} could not be reached: {_describe_failure(error)}."
+            raise SomaError("target_unreachable", message) from None
+        finally:
+            _caller.reset(token)
+
+    def _new_pool(self, origin: str) -> tuple[urllib3.HTTPConnectionPool, bool]:
+        """requests chooses the pool, by the environment's proxy settings; calls then go straight to it."""
+        request = requests.Request("GET", origin).prepare()
+        proxies = requests.utils.get_environ_proxies(origin)
+        pool = cast(urllib3.HTTPConnectionPool, self._adapter.get_connection_with_tls_context(request, True, proxies))
+        is_secure = isinstance(pool, urllib3.HTTPSConnectionPool)
+        pool.ConnectionCls = _SecureConnection if is_secure else _Connection
+        if is_secure:
+            pool.conn_kw["ssl_context"] = _tls_context()
+        return pool, not self._adapter.request_url(request, proxies).startswith("/")
+
+
+def read_blocks(response: Any) -> Iterator[bytes]:
+    """A urllib3 response's bytes, each as soon as it has come."""
+    if response.chunked:
+        yield from response.stream(BLOCK_BYTES, decode_content=True)
+    else:
+        yield from iter(partial(response.read1, BLOCK_BYTES, decode_content=True), b"")
+
+
+def describe_break(error: Exception) -> str:
+    if isinstance(error, exceptions.DecodeError):
+        return "its compression is corrupt"
+    return "the connection broke before its end marker ([DONE], or the end of the body)"
+
+
+@cache
+def _tls_context() -> ssl.SSLContext:
+    """Shared, because loading the certificates costs more than the handshake."""
+    bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or os.environ.get("SSL_CERT_FILE")
+    bundle = bundle or requests.utils.DEFAULT_CA_BUNDLE_PATH
+    context = urllib3.util.create_urllib3_context()
+    context.load_verify_locations(**{"capath" if Path(bundle).is_dir() else "cafile": bundle})
+    return context
+
+
+def _silent(limits: Limits) -> SomaError:
+    return SomaError("target_timeout", f"The model server was silent for {limits.silence:.3g} seconds.")
+
+
+def _describe_failure(error: Exception) -> str:
+    causes = (
+        (exceptions.NameResolutionError, "its name does not resolve"),
+        (exceptions.NewConnectionError, "nothing accepts a connection there"),
+        (exceptions.ConnectTimeoutError, "connecting timed out"),
+        (exceptions.SSLError, "TLS failed (check the scheme, and REQUESTS_CA_BUNDLE for a private authority)"),
+        (exceptions.ProxyError, "the HTTP proxy failed"),
+    )
+    return next((text for kind, text in causes if isinstance(error, kind)), "it closed the connection without a reply")

@@ -1,0 +1,112 @@
+"""Turns an HTTP reply into a completion, or into the error that it stands for."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from _soma.completion import Json, member
+from _soma.errors import SomaError, UpstreamError
+from _soma.serve.client import TRANSPORT_ERRORS, BrokenReplyError, Reply, describe_break, read_blocks
+from _soma.serve.watch import Watch
+from _soma.targets.base import Assembler, Reading
+from _soma.targets.openai_stream import ChatAssembler
+from _soma.wire import strict_json
+
+_POSTLUDE_SECONDS = 0.5
+_ERROR_BYTES = 65536
+_PLAIN_ERROR_CHARS = 2000
+
+
+def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None = None) -> Json:
+    """After the end marker, reads on only briefly, for a postlude; a connection that breaks then has lost nothing."""
+    try:
+        for block in blocks:
+            assembler.feed(block)
+            if assembler.ended and watch:
+                watch.shorten(_POSTLUDE_SECONDS)
+    except BrokenReplyError as error:
+        if not assembler.ended:
+            raise assembler.fault(str(error)) from None
+    except SomaError as error:
+        if not (assembler.ended and error.code == "target_timeout"):
+            raise
+    return assembler.finish()
+
+
+def buffer_sse(response: Any) -> Json:
+    """The completion in a `requests` response, or in any object with `iter_lines(decode_unicode=False)`."""
+    return assemble(_blocks_of(response), ChatAssembler(Reading()))
+
+
+def _blocks_of(response: Any) -> Iterator[bytes]:
+    # A real response's `iter_lines` is quadratic, and ends an event early at a CRLF that straddles two reads.
+    raw = getattr(response, "raw", None)
+    try:
+        if hasattr(raw, "read1") and hasattr(raw, "chunked") and not getattr(response, "_content_consumed", False):
+            yield from read_blocks(raw)
+        elif hasattr(response, "iter_content"):
+            yield from response.iter_content(65536)
+        else:
+            for line in response.iter_lines(decode_unicode=False):
+                yield (line.encode(errors="surrogatepass") if isinstance(line, str) else line) + b"\n"
+    except TRANSPORT_ERRORS as error:
+        raise BrokenReplyError(describe_break(error)) from None
+
+
+def require_success(reply: Reply, secrets: Iterable[str]) -> None:
+    """Raises a server's own error in its own words, less any of these secrets."""
+    if reply.status < 300:
+        return
+    if reply.status < 400:
+        message = f"The model server answered with a redirect (HTTP {reply.status}); configure its final URL."
+        raise SomaError("invalid_target_response", message)
+    body = bytearray()
+    with suppress(BrokenReplyError, SomaError):
+        for block in reply.blocks():
+            body += block
+            if len(body) > _ERROR_BYTES:
+                break
+    retry_after = reply.headers.get("retry-after", "")
+    usable = re.fullmatch(r"[ -~]{1,64}", retry_after)
+    raise UpstreamError(reply.status, _redacted(_error_object(bytes(body)), secrets), retry_after if usable else None)
+
+
+def read_json(reply: Reply) -> Json:
+    try:
+        body = strict_json.loads(b"".join(reply.blocks()))
+    except (BrokenReplyError, ValueError) as error:
+        raise SomaError("invalid_target_response", f"The model server's reply is invalid: {error}.") from None
+    if not isinstance(body, dict):
+        raise SomaError("invalid_target_response", "The model server's reply is not a JSON object.")
+    return body
+
+
+def _error_object(body: bytes) -> Json:
+    """Servers put the error under `error`, at the top, in a list of one, or send plain text."""
+    try:
+        value = strict_json.loads(body)
+    except ValueError:
+        value = body.decode(errors="replace").strip()
+    if isinstance(value, list) and len(value) == 1:
+        value = value[0]
+    value = member(value, "error") if isinstance(member(value, "error"), dict) else value
+    if not isinstance(value, dict):
+        return {"message": str(value)[:_PLAIN_ERROR_CHARS]}
+    wording = value.get("message") or value.get("error") or value.get("detail") or ""
+    return {**value, "message": wording if isinstance(wording, str) else strict_json.readable(wording)}
+
+
+def _redacted(detail: Json, secrets: Iterable[str]) -> Json:
+    # A placeholder key such as "none" is removed only as a whole word, so that it does not garble others.
+    longest_first = sorted(filter(None, secrets), key=len, reverse=True)
+    patterns = [re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key)}\b" for key in longest_first]
+
+    def scrub(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: scrub(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [scrub(item) for item in value]
+        return re.sub("|".join(patterns), "[redacted]", value) if isinstance(value, str) else value
+
+    return dict(scrub(detail)) if patterns else detail

@@ -1,0 +1,77 @@
+"""Finds the richest request that a transform's server accepts, and remembers it.
+
+A request's optional features are dropped one rejection at a time: the one that the error names, or else the next.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from _soma.completion import Json, member, without
+from _soma.endpoint import Endpoint
+from _soma.errors import SomaError
+from _soma.lru import Lru
+from _soma.targets import TARGETS
+
+_FORMATS = frozenset({"json_schema", "json_object"})
+_ALIASES = {
+    "json_schema": r"response_?format|schema|output_config|grammar|structured",
+    "json_object": r"response_?format|json_object|json mode|mime_?type",
+    "max_tokens": r"max_?(output_?)?tokens",
+    "reasoning_effort": r"reasoning_effort|thinking_?(config|budget|level)|effort",
+    "chat_template_kwargs": r"chat_template_kwargs|enable_thinking",
+}
+_OTHER_CAUSE = re.compile(r"context (length|window|size)|too long|api.key|credit|image|no such model", re.IGNORECASE)
+
+
+class Dialects:
+    def __init__(self) -> None:
+        self._dropped: Lru[frozenset[str]] = Lru(1024)
+
+    def send(self, transform: Endpoint, request: Json, send: Callable[[Json], Json]) -> Json:
+        switches: Json = {}
+        if transform.reasoning_mode != "default":
+            switches = TARGETS[transform.protocol].reasoning_switches(transform.reasoning_mode == "on")
+        server = replace(transform, model=transform.model_for(request.get("model")))
+        known = dropped = self._dropped.get(server) or frozenset()
+        while True:
+            simpler = _simplified(request | switches, dropped)
+            try:
+                completion = send(simpler)
+                break
+            except SomaError as error:
+                if not (blamed := _blamed(error, _features(simpler, switches), switches)):
+                    raise
+                dropped |= blamed
+        # A client's own schema may be what the server disliked, which says nothing about the next one.
+        is_own_schema = str(member(request, "response_format", "json_schema", "name")).startswith("soma_")
+        self._dropped.put(server, dropped if is_own_schema else known | (dropped - _FORMATS))
+        return completion
+
+
+def _simplified(request: Json, dropped: frozenset[str]) -> Json:
+    simpler = without(request, *dropped)
+    if "max_tokens" in dropped and "max_completion_tokens" not in dropped:
+        simpler["max_completion_tokens"] = request["max_tokens"]
+    if "json_schema" in dropped and "response_format" in request:
+        simpler["response_format"] = {"type": "json_object"}
+    return without(simpler, "response_format") if dropped >= _FORMATS else simpler
+
+
+def _features(request: Json, switches: Json) -> list[str]:
+    """What can still be dropped, the least missed first."""
+    reply_format = [request["response_format"]["type"]] if "response_format" in request else []
+    limits = [name for name in ("max_tokens", "max_completion_tokens", "temperature") if name in request]
+    return [*(name for name in switches if name in request), *reply_format, *limits]
+
+
+def _blamed(error: SomaError, features: list[str], switches: Json) -> frozenset[str]:
+    if error.status not in (400, 422) or error.declined or not features:
+        return frozenset()
+    wording = f"{error.wording} {error.param or member(getattr(error, 'detail', None), 'param') or ''}"
+    named = [name for name in features if re.search(_ALIASES.get(name, rf"\b{name}\b"), wording, re.IGNORECASE)]
+    if _OTHER_CAUSE.search(wording) and "max_tokens" not in named:
+        return frozenset()
+    if named:
+        return frozenset(named)
+    return frozenset(switches.keys() & set(features) or features[:1])

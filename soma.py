@@ -1,0 +1,104 @@
+"""soma: a sidecar that validates, checks and repairs a language model's replies.
+
+A request flows one way:
+
+    client -> serve -> door -> target -> pipeline -> door -> client
+                                          |    ^
+                                          transform
+
+The parts are in the private package `_soma`:
+
+    errors, completion, endpoint, report, config   the shared vocabulary
+    wire/      SSE framing and strict JSON
+    targets/   upstream protocols: a request out, an assembler in
+    doors/     client protocols: a request in, an answer out
+    repair/    mend, check, judge, decline gate, repair, retry; handed its model calls, so it does no I/O
+    serve/     Flask, waitress, the HTTP client, the store and the inspector: all the I/O
+
+Everything between a door and a target is a plain dict in OpenAI's chat shape. The names below are the public
+interface. Importing them starts nothing and reads no setting.
+"""
+
+import sys
+from collections.abc import Iterator
+
+from _soma import __version__
+from _soma.cli import main
+from _soma.completion import Json, validate_completion, validate_target_message
+from _soma.config import Config
+from _soma.doors.chat_stream import chunks
+from _soma.errors import SomaError
+from _soma.repair.answers import (
+    CLASSIFICATION_SCHEMA,
+    INTEGRITY_SCHEMA,
+    REWRITE_SCHEMA,
+    TransformCandidate,
+    TransformResult,
+    parse_classification,
+    parse_rewrite,
+    parse_transform_result,
+    transform_candidates,
+)
+from _soma.repair.context import prepare_task_context
+from _soma.repair.media import MEDIA_OMITTED
+from _soma.repair.media import placeholder as _placeholder_media_value
+from _soma.repair.mend import deduplicate_message_text
+from _soma.repair.prompts import Prompts
+from _soma.serve.app import create_app
+from _soma.serve.replies import buffer_sse
+
+__all__ = [
+    "AUTO_NATIVE_CALL_RETRY_DIRECTIVE",
+    "AUTO_TEXT_RESPONSE_RETRY_DIRECTIVE",
+    "AUTO_TOOL_INTENT_PROMPT",
+    "CLASSIFICATION_PROMPT",
+    "CLASSIFICATION_SCHEMA",
+    "CONTENT_CLASSIFICATION_RULES",
+    "DECLINE_PROMPT",
+    "DEFAULT_TRANSFORM_PROMPT",
+    "INTEGRITY_PROMPT",
+    "INTEGRITY_SCHEMA",
+    "MEDIA_OMITTED",
+    "REWRITE_PROMPT",
+    "REWRITE_SCHEMA",
+    "TARGET_RETRY_SYSTEM_PROMPT",
+    "Config",
+    "SomaError",
+    "TransformCandidate",
+    "TransformResult",
+    "__version__",
+    "_placeholder_media_value",
+    "buffer_sse",
+    "create_app",
+    "deduplicate_message_text",
+    "main",
+    "parse_classification",
+    "parse_rewrite",
+    "parse_transform_result",
+    "prepare_task_context",
+    "stream_response",
+    "transform_candidates",
+    "validate_completion",
+    "validate_target_message",
+]
+
+_prompts = Prompts.load()
+DEFAULT_TRANSFORM_PROMPT = _prompts.transform
+CLASSIFICATION_PROMPT = _prompts.classification
+CONTENT_CLASSIFICATION_RULES = _prompts.classification_rules
+DECLINE_PROMPT = _prompts.decline
+REWRITE_PROMPT = _prompts.rewrite
+INTEGRITY_PROMPT = _prompts.integrity
+AUTO_TOOL_INTENT_PROMPT = _prompts.intent
+TARGET_RETRY_SYSTEM_PROMPT = _prompts.retry
+AUTO_NATIVE_CALL_RETRY_DIRECTIVE = _prompts.retry_native_call
+AUTO_TEXT_RESPONSE_RETRY_DIRECTIVE = _prompts.retry_text_response
+
+
+def stream_response(body: Json, chunk_chars: int) -> Iterator[bytes]:
+    """A completion as SSE, one event at a time, with `usage` and `cost` in a `choices: []` postlude."""
+    return chunks(body, chunk_chars, postlude=True)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
