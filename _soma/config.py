@@ -100,6 +100,10 @@ class Config:
         "TRANSFORM_TOTAL_TIMEOUT", positive, 1200.0, "Seconds for all the transform calls of one request.")
     transform_allow_clarification: bool = setting(
         "TRANSFORM_ALLOW_CLARIFICATION", boolean, False, "A repair may be a question to the user.")
+    transform_repair_afresh: bool = setting(
+        "TRANSFORM_REPAIR_AFRESH", boolean, False,
+        "Leave the draft out of the first transform's first try at a JSON repair. For a very small model, which "
+        "copies a draft's mistakes.")
     transform_secondary_url: str | None = setting(
         "TRANSFORM_SECONDARY_URL", url, None,
         "A second transform, for when the first fails or its repair is rejected. Without a URL: the first "
@@ -158,6 +162,14 @@ class Config:
     max_request_bytes: int = setting("SOMA_MAX_REQUEST_BYTES", integer(1), 64 * MIB, "The largest request.")
     max_reply_bytes: int = setting(
         "SOMA_MAX_REPLY_BYTES", integer(1), 128 * MIB, "The largest reply, after decompression.")
+    max_buffered_bytes: int = setting(
+        "SOMA_MAX_BUFFERED_BYTES", integer(1), 1024 * MIB,
+        "Bytes of requests and replies that each process holds at once, beyond 64 KiB for each request; more gets 503.")
+    client_timeout: float = setting(
+        "SOMA_CLIENT_TIMEOUT", positive, 120.0,
+        "Seconds after which a client that is idle, or has stopped sending or reading, is disconnected.")
+    drain_seconds: float = setting(
+        "SOMA_DRAIN_SECONDS", positive, 600.0, "After SIGTERM, how long the requests in flight have to finish.")
     max_json_depth: int = setting("SOMA_MAX_JSON_DEPTH", integer(8, 400), 200, "The deepest JSON.")
     schema_seconds: float = setting(
         "SOMA_SCHEMA_SECONDS", positive, 1.0, "Time for checking a draft against the client's schemas.")

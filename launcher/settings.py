@@ -16,6 +16,7 @@ TARGET_DEFAULTS = {"TARGET_RETRY_ON_UNREPAIRABLE": "true"}
 # For when the local model is the transform too: it judges no better than chance, and reads 8,192 tokens.
 TRANSFORM_DEFAULTS = {
     "SOMA_MODE": "checks",
+    "TRANSFORM_REPAIR_AFRESH": "true",
     "TRANSFORM_CONTEXT_MAX_CHARS": "12000",
     "TRANSFORM_FIELD_MAX_CHARS": "4000",
     "TRANSFORM_DECISION_MAX_TOKENS": "256",

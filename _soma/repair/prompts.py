@@ -23,6 +23,7 @@ class Prompts:
     rewrite: str
     rewrite_fields: str
     rewrite_json: str
+    rewrite_afresh: str
     integrity: str
     intent: str
     retry: str

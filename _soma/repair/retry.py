@@ -17,7 +17,17 @@ def retry_ask(ask: Ask, draft: Json, findings: list[Finding], intent: str, promp
         return replace(ask, chat=chat)
     directive = _directive(chat, findings, intent, prompts)
     native = ask.native and replace(ask.native, directive=directive)
-    return replace(ask, chat={**chat, "messages": _with_directive(chat["messages"], directive)}, native=native)
+    messages = _with_directive(chat["messages"], directive)
+    return replace(ask, chat={**_with_allowed_tools(chat), "messages": messages}, native=native)
+
+
+def _with_allowed_tools(request: Json) -> Json:
+    """Offers only the tools that `tool_choice` names: some servers ignore the name, and their model sees them all."""
+    names = task.tool_choice(request).names or frozenset()
+    declared = task.declared_tools(request)
+    if not names or not names <= declared.keys() or task.has_server_tools(request):
+        return request
+    return {**request, "tools": [tool for name, tool in declared.items() if name in names]}
 
 
 def _directive(request: Json, findings: list[Finding], intent: str, prompts: Prompts) -> str:

@@ -1,7 +1,8 @@
 """Has a transform repair a draft's text. A candidate is returned only after every check and the integrity stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from _soma.completion import Json, is_signed, prose_of, reasoning_field, without
 from _soma.config import Config
@@ -14,8 +15,6 @@ from _soma.repair.declines import is_decline
 from _soma.repair.evidence import invents
 from _soma.repair.mend import mend, with_message
 from _soma.repair.transform import Transforms
-
-_Route = Callable[[Endpoint, TaskContext, Json], Json]
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,9 @@ class Rewrite:
             "auto_tool_intent": self.intent,
             "allow_clarification": self.config.transform_allow_clarification,
         }
-        routes: list[_Route] = [self.transforms.rewrite]
-        if any(finding.code in JSON_DEFECTS for finding in self.findings):
-            routes.insert(0, self.transforms.rewrite_as_json)
-        for route in routes:
+        for route in self._routes(transform, context, brief):
             try:
-                candidate = self._candidate(route(transform, context, brief), context)
+                candidate = self._candidate(route(), context)
             except SomaError as error:
                 if error.declined or error.code != "invalid_transform_output":
                     raise
@@ -61,6 +57,14 @@ class Rewrite:
             shown = {name: candidate["message"].get(field) for name, field in self._fields().items()}
             return candidate if self.transforms.verify(transform, context, {**brief, "candidate": shown}) else None
         return None
+
+    def _routes(self, transform: Endpoint, context: TaskContext, brief: Json) -> Iterator[Callable[[], Json]]:
+        """The ways to ask for a repair, in the order in which they are tried."""
+        if any(finding.code in JSON_DEFECTS for finding in self.findings):
+            if self.config.transform_repair_afresh and transform is self.config.transforms[0]:
+                yield partial(self.transforms.rewrite_afresh, transform)
+            yield partial(self.transforms.rewrite_as_json, transform, context, brief)
+        yield partial(self.transforms.rewrite, transform, context, brief)
 
     def _fields(self) -> dict[str, str]:
         """What may be rewritten: its name in a repair, and in the message."""

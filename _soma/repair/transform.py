@@ -74,16 +74,23 @@ class Transforms:
     def rewrite_as_json(self, transform: Endpoint, context: TaskContext, brief: Json) -> Json:
         """The repair locked to the client's own schema, which small models manage; answered as `rewrite` is."""
         prompts = [self._prompts.transform, self._prompts.rewrite, self._prompts.rewrite_json]
-        schema = task.reply_schema(self._request)
-        given = member(self._request, "response_format", "json_schema")
-        reply_format = {"name": "reply", **(given if isinstance(given, dict) else {})}
-        reply_format["schema"] = {"type": "object"} if schema is None else schema
-        return self._repair(transform, prompts, _as_content(context, brief), reply_format, self._parse_reply)
+        return self._repair(transform, prompts, _as_content(context, brief), self._client_format(), self._parse_reply)
+
+    def rewrite_afresh(self, transform: Endpoint) -> Json:
+        """As `rewrite_as_json`, from the request alone: a very small model copies any draft that it is shown."""
+        data = _as_content(self.context(transform, None), {})
+        return self._repair(transform, [self._prompts.rewrite_afresh], data, self._client_format(), self._parse_reply)
 
     def verify(self, transform: Endpoint, context: TaskContext, brief: Json) -> bool:
         prompts = [self._prompts.transform, self._prompts.integrity]
         data, schema = _as_content(context, brief), answers.INTEGRITY_SCHEMA
         return self._decide(transform, "integrity", prompts, data, schema, answers.parse_classification) == "pass"
+
+    def _client_format(self) -> Json:
+        schema = task.reply_schema(self._request)
+        given = member(self._request, "response_format", "json_schema")
+        named = {"name": "reply", **(given if isinstance(given, dict) else {})}
+        return {**named, "schema": {"type": "object"} if schema is None else schema}
 
     def _parse_reply(self, text: str) -> Json:
         if not is_json(text):
