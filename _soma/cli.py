@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from _soma import __version__
+from _soma.doctor import command as doctor
 from _soma.evaluate import command as evaluate
 from _soma.serve.server import serve
 from _soma.settings.declare import ConfigError
@@ -39,7 +40,11 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(run=lambda args, config: serve(config))
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     commands.add_parser("serve", help="run the proxy (the default)")
-    evaluation = commands.add_parser("eval", help="measure what soma fixes and harms, on cases with known answers")
-    evaluate.add_arguments(evaluation)
-    evaluation.set_defaults(run=evaluate.run)
+    for name, module, purpose in (
+        ("doctor", doctor, "try each configured model, and recommend settings"),
+        ("eval", evaluate, "measure what soma fixes and harms, on cases with known answers"),
+    ):
+        command = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
     return parser

@@ -30,6 +30,12 @@ class Endpoint:
     reasoning_mode: str = "default"
     media_mode: str = "placeholder"
 
+    @property
+    def origin(self) -> str:
+        """The part of the URL that is safe to show."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc}"
+
     def url_for(self, path: str, query: str = "") -> str:
         """The URL of a route such as `/models`, with the configured query kept."""
         parts = urlsplit(self.url)

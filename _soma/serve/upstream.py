@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlsplit
 
-from _soma.completion import Ask, Json, prose_of, signals_decline, undeliverable
+from _soma.completion import Ask, Json, Native, prose_of, signals_decline, undeliverable
 from _soma.endpoint import Endpoint
 from _soma.errors import ClientGoneError, SomaError, invalid_request
 from _soma.repair.declines import is_decline
@@ -53,8 +53,27 @@ class Upstream:
             raise results[-1]
         return results[-1]
 
+    def once(self, ask: Ask) -> Json:
+        """The first target's reply, with no resend and no fallback."""
+        return self.ask_target(self._config.targets[0], "target", ask, self._config.target_total_timeout)
+
+    @contextmanager
+    def relayed(self, ask: Ask) -> Iterator[tuple[Reply, list[str]]]:
+        """Sends the first target `ask.chat`, a body in its own protocol. Yields its unread reply and the keys in it."""
+        target = self._config.targets[0]
+        bare = self._build(target, Ask({}, ask.headers, Native(target.protocol, {})))  # its URL, headers and model
+        headers = {**bare.headers, **self._caller.hop_headers, "X-Soma-Stage": "target"}
+        body, limits = dumps({**ask.chat, **bare.body}), self._target_limits(self._config.target_total_timeout)
+        with (
+            self._recorded(target, "target", ask),
+            self._gateway.client.open(bare.url, headers, body, self._watch, limits) as reply,
+        ):
+            if 300 <= reply.status < 400:
+                require_success(reply, ())  # a client would follow a redirect, and take its key along
+            yield reply, list(self._secrets(target))
+
     def retry(self, ask: Ask, seconds: float) -> Json:
-        return self._ask_target(self._author, "retry", ask, min(seconds, self._config.target_total_timeout))
+        return self.ask_target(self._author, "retry", ask, min(seconds, self._config.target_total_timeout))
 
     def consult(self, transform: Endpoint, stage: str, request: Json, seconds: float) -> Json:
         until = self.elapsed() + seconds
@@ -81,7 +100,7 @@ class Upstream:
             if attempt:
                 self._watch.sleep(back_off(attempt))
             try:
-                result = self._ask_target(target, "target", ask, self._config.target_total_timeout)
+                result = self.ask_target(target, "target", ask, self._config.target_total_timeout)
                 self._author = target
                 if error := undeliverable(result):
                     error.declined = _shows_decline(result)
@@ -92,8 +111,9 @@ class Upstream:
                 break
         return result, error
 
-    def _ask_target(self, target: Endpoint, stage: str, ask: Ask, seconds: float) -> Json:
-        signatures, issuer = self._gateway.signatures, f"{target.protocol} {urlsplit(target.url).netloc}"
+    def ask_target(self, target: Endpoint, stage: str, ask: Ask, seconds: float) -> Json:
+        """One call, with no resend or fallback."""
+        signatures, issuer = self._gateway.signatures, f"{target.protocol} {target.origin}"
         ask = signatures.restore(ask, self._caller.owner, issuer)
         outbound = self._build(target, ask)
         if self._config.enable_reasoning and target.protocol == self._config.target_protocol:
@@ -111,25 +131,35 @@ class Upstream:
         return TARGETS[endpoint.protocol].build(ask, endpoint, endpoint.credential(self._caller.credential))
 
     def _call(self, endpoint: Endpoint, stage: str, ask: Ask, outbound: Outbound, limits: Limits) -> Json:
-        call = Call(stage, endpoint.model_for(ask.chat.get("model")), started=self.elapsed())
-        self._report.calls.append(call)
         assembler = TARGETS[endpoint.protocol].assembler(ask, self._gateway.reading)
+        with self._recorded(endpoint, stage, ask) as call:
+            try:
+                with self._open(endpoint, stage, outbound.url, outbound.headers, outbound.body, limits) as reply:
+                    completion = assemble(reply.blocks(), assembler, self._watch)
+            except SomaError as error:
+                partial = assembler.partial()
+                call.note(partial)
+                error.declined = error.declined or _shows_decline(partial)
+                raise
+            call.note(completion)
+        return completion
+
+    @contextmanager
+    def _recorded(self, endpoint: Endpoint, stage: str, ask: Ask) -> Iterator[Call]:
+        requested = endpoint.model_for(ask.chat.get("model"))
+        call = Call(stage, requested, started=self.elapsed())
+        self._report.calls.append(call)
         try:
-            with self._open(endpoint, stage, outbound.url, outbound.headers, outbound.body, limits) as reply:
-                completion = assemble(reply.blocks(), assembler, self._watch)
+            yield call
         except SomaError as error:
-            partial = assembler.partial()
-            call.note(partial)
             call.status = error.code
-            error.declined = error.declined or _shows_decline(partial)
             raise
         except ClientGoneError:
             call.status = "cancelled"
             raise
         finally:
             call.seconds = self.elapsed() - call.started
-        call.note(completion)
-        return completion
+            call.estimate = self._gateway.prices.estimate(call, requested, endpoint.url)
 
     @contextmanager
     def _open(

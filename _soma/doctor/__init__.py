@@ -1,0 +1,1 @@
+"""`soma doctor`: tries each configured model, and recommends settings from what it finds."""

@@ -1,0 +1,123 @@
+"""The `soma doctor` command. It exits with 1 if a model cannot be reached."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from _soma.completion import Ask, Json, objects
+from _soma.config import Config
+from _soma.doctor import probes
+from _soma.doctor.judge import score_judge
+from _soma.endpoint import Endpoint
+from _soma.errors import SomaError
+from _soma.repair.transform import Transforms
+from _soma.report import Report
+from _soma.serve.caller import Caller
+from _soma.serve.gateway import Gateway
+from _soma.serve.upstream import Upstream
+from _soma.serve.watch import Watch
+from _soma.targets import TARGETS
+
+_PROBE_SECONDS = 120
+_DRAFTS_OF_EACH_KIND = 12
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", help="the model that clients ask for (default: the first that the target lists)")
+    parser.add_argument("--no-judge", action="store_true", help="do not score the transform, which takes 24 calls")
+
+
+def run(args: argparse.Namespace, config: Config) -> int:
+    gateway, watch, report = Gateway(config), Watch(), Report()
+    print("settings: ok")
+    with gateway.watchdog.watching(watch):
+        doctor = _Doctor(gateway, Upstream(gateway, Caller(), watch, report), args.model)
+        reached = [doctor.examine_target(target, position) for position, target in enumerate(config.targets)]
+        reached += [doctor.examine_transform(transform, not args.no_judge) for transform in config.transforms]
+    print("\nrecommended:" if doctor.advice else "\nNothing to recommend.")
+    for line, reason in doctor.advice.items():
+        print(f"  {line}  # {reason}")
+    print(f"{len(report.calls)} calls were made" + ("." if report.cost is None else f", costing {report.cost}."))
+    return 0 if all(reached) else 1
+
+
+class _Doctor:
+    def __init__(self, gateway: Gateway, upstream: Upstream, model: str | None) -> None:
+        self._gateway = gateway
+        self._config = gateway.config
+        self._upstream = upstream
+        self._model = model or self._config.targets[0].model_for(None) or self._first_listed_model()
+        self.advice: dict[str, str] = {}
+
+    def examine_target(self, target: Endpoint, position: int) -> bool:
+        send = self._sender(lambda request: self._upstream.ask_target(target, "target", Ask(request), _PROBE_SECONDS))
+        if not self._reach(f"fallback {position}" if position else "target", target, send):
+            return False
+        _probe("makes native tool calls", probes.calls_tools, send)
+        obeys = _probe("obeys a named tool_choice", probes.obeys_tool_choice, send)
+        _probe("enforces json_schema", probes.enforces_schema, send)
+        if not obeys and not self._config.target_retry_on_unrepairable:
+            self.advice["TARGET_RETRY_ON_UNREPAIRABLE=true"] = "only a retry can fix an ignored tool_choice"
+        return True
+
+    def examine_transform(self, transform: Endpoint, scored: bool) -> bool:
+        is_first = transform is self._config.transforms[0]
+        send = self._sender(lambda request: self._upstream.consult(transform, "classify", request, _PROBE_SECONDS))
+        if not self._reach("transform" if is_first else "secondary transform", transform, send):
+            return False
+        enforces = _probe("enforces json_schema", probes.enforces_schema, send)
+        if is_first and enforces and not self._config.transform_json_mode:
+            self.advice["TRANSFORM_JSON_MODE=true"] = "the transform's server can hold it to each stage's schema"
+        if scored:
+            self._score(transform, is_first)
+        return True
+
+    def _score(self, transform: Endpoint, is_first: bool) -> None:
+        def judge(request: Json, choice: Json) -> str:
+            request = {**request, "model": self._model}
+            config = replace(self._config, deadline_seconds=self._upstream.elapsed() + _PROBE_SECONDS)
+            return Transforms(config, self._gateway.prompts, self._upstream, request).classify(transform, choice)
+
+        result = score_judge(judge, _DRAFTS_OF_EACH_KIND)
+        print(
+            f"  as a judge: passed {result.passed_good} of {result.each} good drafts, caught {result.caught_bad} of "
+            f"{result.each} bad ones ({'better than' if result.beats_chance else 'near'} chance)"
+        )
+        if is_first and not result.beats_chance and self._config.mode == "repair":
+            self.advice["SOMA_MODE=checks"] = "a judge near chance costs a call for each reply and finds little"
+        if is_first and result.beats_chance and self._config.mode == "checks":
+            self.advice["SOMA_MODE=repair"] = "this judge can catch false claims, for one more call on each reply"
+
+    def _reach(self, role: str, endpoint: Endpoint, send: probes.Send) -> bool:
+        print(f"\n{role}: {endpoint.model_for(self._model)} at {endpoint.origin} ({endpoint.protocol})", flush=True)
+        started = self._upstream.elapsed()
+        try:
+            probes.reach(send)
+        except SomaError as error:
+            print(f"  FAILED: {error.wording} ({error.code})")
+            if error.status in (401, 403):
+                print("  There is no client here whose key could be forwarded, so set this model's _API_KEY.")
+            if "TARGET_ALLOW_BARE_DONE" in str(error):
+                self.advice["TARGET_ALLOW_BARE_DONE=true"] = "this server's streams have no finish reason"
+            return False
+        print(f"  streams a whole reply: yes ({self._upstream.elapsed() - started:.1f} s)", flush=True)
+        return True
+
+    def _sender(self, complete: Callable[[Json], Json]) -> probes.Send:
+        return lambda members: complete({"model": self._model, **members})["choices"][0]
+
+    def _first_listed_model(self) -> str:
+        with suppress(SomaError):
+            listing = TARGETS[self._config.target_protocol].list_models(self._upstream.fetch("/models", Ask({})))
+            return next((str(model.get("id")) for model in objects(listing.get("data"))), "default")
+        return "default"
+
+
+def _probe(ability: str, probe: Callable[[probes.Send], bool], send: probes.Send) -> bool:
+    try:
+        works, note = probe(send), ""
+    except SomaError as error:
+        works, note = False, f" ({error.wording})"
+    print(f"  {ability}: {'yes' if works else 'no'}{note}", flush=True)
+    return works

@@ -1,0 +1,55 @@
+"""Small requests that show what a model server can do. Each raises `SomaError` if the server does not answer it."""
+
+from collections.abc import Callable
+
+from _soma.completion import Json, calls_of, text_of
+from _soma.repair.schema import check_value
+from _soma.repair.task import tool_name
+from _soma.wire import strict_json
+
+Send = Callable[[Json], Json]
+"""Sends the members of a chat request, and returns the first choice."""
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {"zone": {"type": "string", "enum": ["north", "south"]}},
+    "required": ["zone"],
+    "additionalProperties": False,
+}
+_WEATHER = {
+    "type": "function",
+    "function": {
+        "name": "get_weather",
+        "description": "Get the current weather in a city.",
+        "parameters": {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]},
+    },
+}
+
+
+def reach(send: Send) -> None:
+    send(_asking("Say hello.", stream=True))
+
+
+def calls_tools(send: Send) -> bool:
+    return _called(send(_asking("What is the weather in Oslo?", tools=[_WEATHER])))
+
+
+def obeys_tool_choice(send: Send) -> bool:
+    """The question needs no tool, so only `tool_choice` can bring a call about."""
+    named = {"type": "function", "function": {"name": "get_weather"}}
+    return _called(send(_asking("Say hello.", tools=[_WEATHER], tool_choice=named)))
+
+
+def enforces_schema(send: Send) -> bool:
+    """The prompt does not mention the schema, so only the server can make the reply fit it."""
+    reply_format = {"type": "json_schema", "json_schema": {"name": "probe", "strict": True, "schema": _SCHEMA}}
+    text = text_of(send(_asking("Say hello.", response_format=reply_format))["message"].get("content"))
+    return strict_json.is_json(text) and not check_value(strict_json.loads(text), _SCHEMA).problems
+
+
+def _asking(question: str, **members: object) -> Json:
+    return {"messages": [{"role": "user", "content": question}], **members}
+
+
+def _called(choice: Json) -> bool:
+    return [tool_name(call) for call in calls_of(choice["message"])][:1] == ["get_weather"]
