@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from _soma.completion import NOTES, Ask, Json, member, without
 from _soma.doors.base import Door
 from _soma.doors.chat_stream import chunks
+from _soma.doors.outcome import cost_of
 from _soma.errors import SomaError, UpstreamError, invalid_request
 from _soma.wire import sse
 
@@ -65,7 +66,7 @@ class ChatDoor(Door):
         detail = {"message": error.wording, "type": kind, "param": error.param, "code": error.code}
         if isinstance(error, UpstreamError):
             detail |= {**error.detail, "message": error.wording}
-        return {"error": detail, "soma": report}
+        return {"error": detail, **cost_of(report), "soma": report}
 
     def error_event(self, error: SomaError, report: Json) -> bytes:
         return sse.encode(self.error(error, report))

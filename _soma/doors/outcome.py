@@ -1,4 +1,4 @@
-"""What the translating doors read off a completion or an error, whichever server it came from."""
+"""What doors read off a completion or an error, whichever server it came from."""
 
 import re
 from dataclasses import dataclass

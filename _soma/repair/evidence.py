@@ -59,7 +59,8 @@ class _Known:
         self._text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text).casefold()
         words = _LETTERS.findall(self._text)
         self._words = set(words) | _NOT_NAMES
-        self._numbers = {number for token in _NUMBER.findall(self._text) for number in _readings(token)}
+        self._written = set(_NUMBER.findall(self._text))
+        self._numbers = {number for token in self._written for number in _readings(token)}
         self._numbers.update(Decimal(run) for run in re.findall(r"[0-9]+", self._text))
         self._numbers.update(map(Decimal, _spelled_numbers(words)))
         self._numbers.update(Decimal(int(hour) + 12) for hour in _AFTERNOON.findall(self._text))
@@ -74,7 +75,7 @@ class _Known:
 
     def _has_number(self, token: str) -> bool:
         padding = token == "00"  # as in 15:00
-        return padding or token in self._text or not self._numbers.isdisjoint(_readings(token))
+        return padding or token in self._written or not self._numbers.isdisjoint(_readings(token))
 
     def _has_id(self, token: str) -> bool:
         return token.casefold() in self._text

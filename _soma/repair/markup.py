@@ -14,9 +14,9 @@ _OPENER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _CODE = re.compile(r"^```(?!tool_)[^\n]*\n.*?(^```|\Z)|(?<!`)`[^`\n]{1,1000}`", re.MULTILINE | re.DOTALL)
-_EXAMPLE_CUE = re.compile(r"\b(example|for instance|e\.g\.|such as|like this|looks? like|syntax|would|could)", re.I)
+_EXAMPLE_CUE = re.compile(r"\b(example|for instance|e\.g\.|such as|like this|looks? like|syntax|(would|could) (be|look|write|emit|send))", re.I)
 _WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*")
-_BARE_CALL = re.compile(r"\[?(?:functions\.)?([\w.-]+)\(.*\)\]?", re.DOTALL)
+_BARE_CALL = re.compile(r"\[?(?:functions\.)?([\w.-]+)\(\s*(?:(?:\w+\s*[=:]|[\"'{]).*)?\)\]?", re.DOTALL)
 _NAME_REACH = 400
 _CUE_REACH = 120
 

@@ -79,6 +79,7 @@ class Pipeline:
         source = verdicts[0].retry if len(verdicts) == 1 and verdicts[0].retry else completion
         delivered = {**source, "choices": [verdict.choice for verdict in verdicts]}
         if error := undeliverable(delivered):
+            error.declined = any(verdict.outcome == "declined" for verdict in verdicts)
             raise error
         failed = any(verdict.outcome == "unrepaired" and not verdict.may_decline for verdict in verdicts)
         if failed and self.config.on_unrepairable == "error":

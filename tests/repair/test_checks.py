@@ -1,0 +1,128 @@
+"""The checks that need no model, and above all what they must leave alone."""
+
+import json
+
+import pytest
+
+from _soma.repair.checks import check
+from _soma.repair.context import context_for
+from _soma.repair.evidence import invents
+from tests.support.proxy import CLOCK, PERSON, QUESTION, WEATHER
+from tests.support.upstream import call, calls, says
+
+CALL = '{"name": "get_weather", "arguments": {"city": "Oslo"}}'
+CUSTOM = {"type": "custom", "custom": {"name": "patch"}}
+
+
+def codes(draft, **members):
+    return [
+        finding.code for finding in check({"messages": QUESTION, **members}, draft["choices"][0], "not_applicable", 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CALL,
+        f"```json\n{CALL}\n```",
+        f"Let me check. <tool_call>{CALL}</tool_call>",
+        f"I would like to check that.\n<tool_call>\n{CALL}",
+        f"[TOOL_CALLS][{CALL}]",
+        '<function=get_weather>{"city": "Oslo"}</function>',
+        '<function_calls>\n<invoke name="get_weather">',
+        "<|tool_call_begin|>functions.get_weather:0<|tool_call_argument_begin|>{}",
+        'get_weather(city="Oslo")',
+    ],
+)
+def test_a_call_written_as_text(text):
+    assert codes(says(text), tools=[WEATHER]) == ["tool_call_in_text"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I can use get_weather if you name a city.",
+        f"A call is written as `<tool_call>{CALL}</tool_call>` in this template.",
+        f"The template:\n```xml\n<tool_call>{CALL}</tool_call>\n```\nThat is all.",
+        f"For example:\n<tool_call>{CALL}</tool_call>",
+        f"Models emit <tool_call>{CALL}</tool_call> and the server parses it.",
+        f"Send {CALL} to the server.",
+        '<tool_call>{"name": "undeclared"}</tool_call>',
+        "get_weather(city) returns the forecast (in Celsius)",
+        json.dumps({**WEATHER["function"], "description": "Weather."}),
+    ],
+)
+def test_talk_about_a_call_is_no_call(text):
+    assert codes(says(text), tools=[WEATHER]) == []
+
+
+@pytest.mark.parametrize(
+    ("draft", "members"),
+    [
+        (calls(call("undeclared")), {}),
+        (calls(content="Looking."), {"tools": [WEATHER], "response_format": PERSON}),
+        (calls({"id": "c", "type": "custom", "custom": {"name": "patch", "input": "*"}}), {"tools": [CUSTOM]}),
+        (says("Found it."), {"tools": [{"type": "web_search"}], "tool_choice": "required"}),
+        (says(audio={"data": "AA"}), {}),
+        (says(""), {"stop": ["\n"]}),
+        (says(CALL), {"tools": [WEATHER], "response_format": {"type": "json_object"}}),
+    ],
+)
+def test_good_replies_have_no_finding(draft, members):
+    assert codes(draft, **members) == []
+
+
+def test_allowed_tools_narrow_the_choice():
+    choice = {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [CLOCK]}}
+    assert codes(calls(), tools=[WEATHER, CLOCK], tool_choice=choice) == ["tool_choice_violated"]
+    assert codes(says("Hi."), tools=[WEATHER, CLOCK], tool_choice=choice) == []
+
+
+SOURCE = ["On 3 March 2024 at 3 pm, ada paid $1,200.50 for twenty-five lamps (order AB-12).", '{"by": "Jos\\u00e9"}']
+
+
+@pytest.mark.parametrize(
+    "repair",
+    [
+        '{"name": "Ada", "total": 1200.5, "count": 25, "date": "2024-03-03", "time": "15:00"}',
+        "The order AB-12 was paid by Ada and José. Nothing else is known.",
+        "1. Lamps\n2. Payment",
+        "Die Bestellung der Lampen wurde am Tag der Zahlung an die Kundin geschickt.",
+    ],
+)
+def test_a_value_in_another_spelling_is_not_invented(repair):
+    assert not invents(repair, SOURCE)
+
+
+@pytest.mark.parametrize(
+    "repair",
+    [
+        '{"count": 26}',
+        '{"count": 202}',
+        '{"name": "Grace Hopper"}',
+        "It was paid by Grace.",
+        "Order AB-25.",
+        "ada@example.com",
+    ],
+)
+def test_a_new_number_name_or_id_is_invented(repair):
+    assert invents(repair, SOURCE)
+
+
+@pytest.mark.parametrize("limit", range(600, 2400, 150))
+def test_the_window_keeps_instructions_and_whole_groups(limit):
+    fixed = [
+        {"role": "system", "content": "S"},
+        {"role": "user", "content": "old"},
+        {"role": "developer", "content": "D"},
+    ]
+    latest = {"role": "user", "content": "latest"}
+    steps = []
+    for n in range(20):
+        steps += [{"role": "assistant", "tool_calls": [call(id=f"c{n}")]}, {"role": "tool", "content": f"result {n}"}]
+    value = context_for({"messages": [*fixed, latest, *steps]}, says("Hi")["choices"][0], "placeholder", limit).value
+    shown = value["request"]["messages"]
+    assert len(json.dumps(value)) <= limit
+    assert shown == [fixed[0], fixed[2], latest, *steps[len(steps) + 3 - len(shown) :]]
+    assert shown[3]["role"] == "assistant"
+    assert value["omitted"]["messages"] == 44 - len(shown)

@@ -1,0 +1,160 @@
+"""Resends, the fallback chain, and simpler requests for a transform that rejects one."""
+
+import pytest
+
+from _soma.serve.chain import back_off
+from tests.support.proxy import PERSON
+from tests.support.upstream import NO, PASS, Raw, call, calls, chunk, http_error, says, sse
+
+CUT = Raw(sse(chunk({"content": "Lost"})), end="cut")
+
+
+@pytest.fixture
+def spare(start_upstream):
+    return start_upstream().script(target=says("Spare."))
+
+
+@pytest.fixture
+def chained(start_proxy, spare):
+    return lambda **settings: start_proxy(TARGET_FALLBACK_1_URL=spare.url, SOMA_MODE="checks", **settings)
+
+
+def test_a_broken_stream_is_resent_before_any_fallback(chained, upstream, spare, stream):
+    upstream.script(target=[CUT, says("Whole.")])
+    answer = chained().chat(stream=stream)
+    assert (answer.content, spare.seen) == ("Whole.", [])
+    assert [made["status"] for made in answer.report["calls"]] == ["invalid_target_stream", "ok"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries"),
+    [
+        (CUT, 2),
+        (calls(call(arguments="{Lost")), 2),
+        (Raw(sse(chunk({"content": "Lost"}), {"error": {}})), 1),
+        (Raw(delay=20), 1),
+        *((http_error(status), 1) for status in (408, 429, 500, 529)),
+    ],
+)
+def test_a_failure_moves_on_and_leaves_nothing_behind(chained, upstream, spare, reply, tries):
+    upstream.script(target=reply)
+    answer = chained(TARGET_TIMEOUT=1).chat({"Authorization": "Bearer sk-client"}, stream=True)
+    assert (answer.content, len(upstream.seen), len(answer.report["calls"])) == ("Spare.", tries, tries + 1)
+    assert "Lost" not in answer.response.text
+    assert "authorization" not in spare.last("target").headers
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Raw(sse(chunk({"refusal": "No"})), end="cut"),
+        Raw(sse(chunk({"content": "I can't help with that, because"})), end="cut"),
+        Raw(sse(chunk(finish="content_filter"), "{")),
+        Raw(sse({"error": {"code": "content_policy_violation"}})),
+        http_error(500, code="content_filter"),
+        calls(call(arguments="{"), content="I can't help with that."),
+    ],
+)
+def test_a_decline_ends_all_resends_and_fallbacks(chained, upstream, spare, reply):
+    upstream.script(target=reply)
+    answer = chained(TARGET_RETRY_ON_UNREPAIRABLE=True).chat()
+    assert (answer.status >= 500, len(upstream.seen), spare.seen) == (True, 1, [])
+    assert answer.headers["x-should-retry"] == "false"
+
+
+@pytest.mark.parametrize("status", [400, 401, 404, 422])
+def test_a_rejected_request_does_not_move_on(chained, upstream, spare, status):
+    upstream.script(target=http_error(status))
+    assert (chained().chat().status, spare.seen) == (status, [])
+
+
+def test_the_last_error_is_reported(chained, upstream, spare):
+    upstream.script(target=http_error(500))
+    spare.script(target=http_error(429))
+    assert chained().chat().status == 429
+
+
+def test_a_retry_goes_to_the_target_that_wrote_the_draft(chained, upstream, spare):
+    upstream.script(target=http_error(500))
+    spare.script(target=says(""), retry=says("Again."))
+    assert chained(TARGET_RETRY_ON_UNREPAIRABLE=True).chat().content == "Again."
+
+
+@pytest.mark.parametrize(
+    ("reply", "tries"),
+    [
+        (http_error(500), 2),
+        (http_error(429, headers={"Retry-After": "60"}), 1),
+        (http_error(503, headers={"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}), 1),
+    ],
+)
+def test_a_failing_target_rests_but_is_still_the_last_resort(chained, upstream, spare, reply, tries):
+    upstream.script(target=reply)
+    proxy = chained(TARGET_COOLDOWN_FAILURES=2)
+    assert [proxy.chat().content for _ in range(4)] == ["Spare."] * 4
+    assert len(upstream.seen) == tries
+    upstream.script(target=says("Back."))
+    assert proxy.chat({"Authorization": "Bearer another"}).content == "Back."
+    spare.script(target=http_error(500))
+    assert proxy.chat().content == "Back."
+
+
+def test_back_off_grows_and_is_jittered():
+    first, third = [back_off(1) for _ in range(20)], [back_off(3) for _ in range(20)]
+    assert len(set(first)) > 1
+    assert max(first) < min(third)
+
+
+def rejecting(is_rejected, wording):
+    return lambda seen: http_error(400, wording) if is_rejected(seen.body) else PASS
+
+
+def format_of(body):
+    return body.get("response_format", {}).get("type")
+
+
+@pytest.mark.parametrize(
+    ("server", "kept"),
+    [
+        (rejecting(lambda body: format_of(body) == "json_schema", "response_format is unavailable"), "response_format"),
+        (rejecting(format_of, "Bad request."), "max_tokens"),
+        (
+            rejecting(lambda body: "max_tokens" in body, "Use 'max_completion_tokens', not 'max_tokens'."),
+            "max_completion_tokens",
+        ),
+        (rejecting(lambda body: "thinking" in body, "Unknown parameter: 'thinking'."), "reasoning_effort"),
+        (rejecting(lambda body: "temperature" in body, "'temperature' does not support 0."), "thinking"),
+    ],
+)
+def test_a_transform_gets_a_simpler_request_and_soma_remembers(start_proxy, upstream, server, kept):
+    upstream.script(target=says("Hi."), classify=server)
+    proxy = start_proxy(TRANSFORM_REASONING_MODE="off")
+    first, second = proxy.chat(), proxy.chat()
+    assert (first.verdict, second.verdict) == (("pass",), ("pass",))
+    assert len(first.report["calls"]) > len(second.report["calls"]) == 2
+    assert kept in upstream.last("classify").body
+
+
+def test_an_overlong_context_is_not_a_reason_to_simplify(proxy, upstream):
+    upstream.script(target=says("Hi."), classify=http_error(400, "The maximum context length is 4096 tokens."))
+    assert (proxy.chat().verdict, upstream.stages) == (("unchecked",), ["target", "classify"])
+
+
+def test_one_clients_rejected_schema_is_not_held_against_the_next(proxy, upstream):
+    def repair(seen):
+        return (
+            http_error(400, "Invalid schema.")
+            if format_of(seen.body) == "json_schema"
+            else says('{"name": "Ada", "age": 36}')
+        )
+
+    upstream.script(target=says("Ada is 36 years old."), decline=NO, repair=repair, integrity=PASS)
+    assert proxy.chat(response_format=PERSON).report["outcome"] == "repaired"
+    assert format_of(upstream.last("integrity").body) == "json_schema"
+
+
+def test_without_json_mode_the_prompt_still_states_the_schema(start_proxy, upstream):
+    upstream.script(target=says("Hi."), classify=PASS)
+    start_proxy(TRANSFORM_JSON_MODE=False).chat()
+    sent = upstream.last("classify")
+    assert (format_of(sent.body), '"enum": ["pass", "rewrite"]' in sent.system) == (None, True)
