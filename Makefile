@@ -1,0 +1,42 @@
+# Every target sets up what it needs in .venv.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test test-live test-system lint docs bench
+
+# soma in front of TARGET_URL or, with none set, in front of a small local model.
+run: $(VENV)/requirements.installed
+	@exec $(BIN)/python -m launcher
+
+test: $(VENV)/requirements-dev.installed
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 4
+
+# Against the real local model.
+test-live: $(VENV)/requirements-dev.installed
+	$(BIN)/python -m pytest -q -m live
+
+# Against Redis, nginx, Chromium, real agent clients and the built wheel; a test skips if its program is absent.
+test-system: $(VENV)/requirements-ci.installed
+	$(BIN)/python -m pytest -q -m system
+
+lint: $(VENV)/requirements-ci.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+# .env.example and docs/settings.md.
+docs: $(VENV)/requirements.installed
+	$(BIN)/python -m scripts.reference
+
+bench: $(VENV)/requirements.installed
+	$(BIN)/python -m bench
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "soma needs Python 3.11 or later: try make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/%.installed: %.txt requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@

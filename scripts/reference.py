@@ -1,0 +1,81 @@
+"""Writes `.env.example` and `docs/settings.md` from the declarations in `_soma/config.py`: `make docs`."""
+
+import textwrap
+from pathlib import Path
+
+from _soma.config import Config, Fallback
+from _soma.settings.declare import Setting, declared
+
+ROOT = Path(__file__).resolve().parent.parent
+
+_SECTIONS = (
+    ("TARGET_FALLBACK_", "Fallbacks"),
+    ("TRANSFORM_", "The transform"),
+    ("SOMA_", "soma"),
+    ("PROXY_", "Listening"),
+    ("", "The target"),
+)
+_ORDER = ("The target", "Fallbacks", "The transform", "soma", "Listening")
+
+_INTRODUCTION = """\
+# Settings
+
+<!-- Generated from _soma/config.py by `make docs`. -->
+
+Settings come from the environment, then from `.env` in the working folder; [.env.example](../.env.example) lists them
+all. Values are trimmed, and an empty one is unset. Booleans are `true`/`false`, `1`/`0`, `yes`/`no` or `on`/`off`;
+these and other fixed words may be in any letter case. A bad value is never clamped: start-up exits with 2 and names
+every bad setting. A name that is nearly a setting's gets a "did you mean".
+
+`soma doctor` tries the settings: it reaches each model, probes tools and schemas, scores the transform as a judge on 24
+shipped drafts, and recommends changes. It makes about 30 small calls with the configured keys.
+
+`.env` may be UTF-8 or UTF-16, with a BOM, CRLF, `export`, quotes, spaces and comments. `${...}` is not expanded, so a
+key may hold a dollar sign. `TRANSFORM_CONFIRM_REWRITES` is an error whenever present: repairs are always verified.
+
+A client's credential goes only to `TARGET_URL`, and a configured key only to its own URL. Calls honour `HTTPS_PROXY`,
+`HTTP_PROXY`, `NO_PROXY` and `REQUESTS_CA_BUNDLE`; they never keep cookies or follow redirects.
+"""
+
+
+def settings_page() -> str:
+    parts = [_INTRODUCTION]
+    for title, settings in _sections().items():
+        rows = (
+            f"| `{item.name}` | {f'`{_default(item)}`' if _default(item) else ''} | {item.meaning} |"
+            for item in settings
+        )
+        parts.append("\n".join([f"## {title}\n", "| name | default | meaning |", "|---|---|---|", *rows, ""]))
+    return "\n".join(parts)
+
+
+def env_example() -> str:
+    parts = ["# Copy to .env. A line that is commented out shows the default.\n"]
+    for title, settings in _sections().items():
+        parts.append(f"# --- {title} ---\n")
+        for item in settings:
+            comment = textwrap.wrap(item.meaning.replace("`", ""), 110, initial_indent="# ", subsequent_indent="# ")
+            line = f"{item.name}={item.example}" if item.example else f"# {item.name}={_default(item)}"
+            parts.append("\n".join([*comment, line, ""]))
+    return "\n".join(parts)
+
+
+FILES = {".env.example": env_example, "docs/settings.md": settings_page}
+
+
+def _sections() -> dict[str, list[Setting]]:
+    sections: dict[str, list[Setting]] = {title: [] for title in _ORDER}
+    for item in (*declared(Config).values(), *declared(Fallback).values()):
+        sections[next(title for prefix, title in _SECTIONS if item.name.startswith(prefix))].append(item)
+    return sections
+
+
+def _default(item: Setting) -> str:
+    if item.default in (None, "", ()):
+        return ""
+    return str(item.default).lower().removesuffix(".0")
+
+
+if __name__ == "__main__":
+    for name, render in FILES.items():
+        (ROOT / name).write_text(render(), encoding="utf-8")
