@@ -21,6 +21,8 @@ class Call:
     """`ok`, or the code of the error that ended the call."""
     usage: Json | None = None
     cost: Any = None
+    estimate: Decimal | None = None
+    """From a price list, and only where the provider reported no cost."""
 
     def note(self, completion: Json) -> None:
         """Takes what a reply, even a broken one, says that it used."""
@@ -52,7 +54,7 @@ class Report:
         return int(total) if isinstance(costs[0], int) and total == int(total) else float(total)
 
     def to_json(self) -> Json:
-        report = {
+        report: Json = {
             "outcome": self.outcome,
             "findings": self.findings,
             "calls": [
@@ -67,6 +69,8 @@ class Report:
             ],
             "cost_complete": all(amount(call.cost) is not None for call in self.calls),
         }
+        if estimates := [call.estimate for call in self.calls if call.estimate is not None]:
+            report["estimated_cost"] = float(sum(estimates))
         return {**report, "mends": self.mends} if self.mends else report
 
 

@@ -13,6 +13,7 @@ from _soma.serve import logs, messages, responses
 from _soma.serve.early import with_early_start
 from _soma.serve.exchange import Exchange
 from _soma.serve.gateway import Gateway
+from _soma.serve.insight import routes as insight
 from _soma.targets import TARGETS
 
 
@@ -39,6 +40,7 @@ def create_app(config: Config) -> Flask:
     for blueprint in (responses.routes(config), messages.routes):
         app.register_blueprint(blueprint, url_prefix="/v1")
         app.register_blueprint(blueprint, name=f"bare_{blueprint.name}")
+    app.register_blueprint(insight.routes)
     app.add_url_rule("/healthz", view_func=health)
     app.register_error_handler(Exception, _answer_error)
     return app

@@ -9,6 +9,7 @@ from functools import cached_property
 from _soma.config import Config, is_loopback
 from _soma.endpoint import Credential
 from _soma.errors import SomaError
+from _soma.serve.insight.tracing import trace_headers
 
 _CREDENTIAL_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 _PROVIDER_HEADERS = (
@@ -32,7 +33,7 @@ class Caller:
         return hashlib.sha256(b"soma owner\0" + (self.credential.key.encode() if self.credential else b"")).hexdigest()
 
 
-def admit(headers: Mapping[str, str], config: Config, via: str) -> Caller:
+def admit(headers: Mapping[str, str], config: Config, via: str, request_id: str) -> Caller:
     """The caller behind a request's headers (in lower case), or the error that turns it away."""
     if via in headers.get("via", ""):
         raise SomaError("proxy_loop", "This request has been through this soma already: TARGET_URL leads back to it.")
@@ -44,7 +45,11 @@ def admit(headers: Mapping[str, str], config: Config, via: str) -> Caller:
     return Caller(
         credential=next((credential for credential in credentials if credential.key), None),
         provider_headers={name: headers[name] for name in _PROVIDER_HEADERS if name in headers},
-        hop_headers={"via": f"{headers['via']}, {via}" if "via" in headers else via},
+        hop_headers={
+            "via": f"{headers['via']}, {via}" if "via" in headers else via,
+            "x-request-id": request_id,
+            **trace_headers(headers),
+        },
     )
 
 

@@ -1,22 +1,25 @@
 """One request, from its headers to its last byte: door, target, pipeline, door. Streamed or not, it is one path."""
 
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from flask import Request, Response
 
-from _soma.completion import Ask, Json, without
+from _soma.completion import Ask, Json, undeliverable, without
 from _soma.config import MODES
 from _soma.doors.base import Door
 from _soma.doors.rewording import draft_reworded
 from _soma.errors import SomaError, invalid_request
 from _soma.repair.pipeline import Pipeline
 from _soma.report import Report
-from _soma.serve import early, logs
+from _soma.serve import early
 from _soma.serve.body import read_body
 from _soma.serve.caller import Caller, admit
 from _soma.serve.gateway import Gateway
+from _soma.serve.insight import tracing
+from _soma.serve.insight.entry import Entry
+from _soma.serve.observe import Observation
+from _soma.serve.relay import Relay
 from _soma.serve.upstream import Upstream
 from _soma.serve.watch import Watch
 from _soma.wire.strict_json import dumps
@@ -30,18 +33,21 @@ class Exchange:
         self.gateway = gateway
         self.door = door
         """Chooses the envelope of any error, so a route that brings its own door sets it first."""
-        self.id = secrets.token_hex(8)
         self.report = Report()
         self.caller = Caller()
         self._request = request
         self._headers = {
             name[5:].lower().replace("_", "-"): value for name, value in request.environ.items() if name[:5] == "HTTP_"
         }
+        self.id = tracing.request_id(self._headers)
+        route = request.url_rule.rule if request.url_rule else "-"
+        self._entry = Entry(self.id, route, self.report, tracing.trace_id(self._headers))
+        self._observation: Observation | None = None
         self._watch = Watch(request.environ.get("waitress.client_disconnected", lambda: False))
         self._early: early.EarlyStart = request.environ[early.ENVIRON_KEY]
 
     def admit(self) -> None:
-        self.caller = admit(self._headers, self.gateway.config, self.gateway.via)
+        self.caller = admit(self._headers, self.gateway.config, self.gateway.via, self.id)
 
     def read(self) -> Ask:
         return self.door.read(read_body(self._request, self.gateway.config), self.caller.provider_headers)
@@ -60,13 +66,14 @@ class Exchange:
     def complete(self) -> Response:
         """Answers a request for a model's reply."""
         config = self.gateway.config
+        mode = self._entry.mode = self._mode()
+        if mode == "observe" and self.door.protocol == config.target_protocol:
+            return self._relay()
         with self.upstream() as upstream:
-            mode, ask = self._mode(), self.read()
+            ask = self.read()
             if ask.chat.get("stream"):
                 self._watch.beat_every(config.heartbeat_seconds, self._keep_alive)
-            is_translated = self.door.protocol != "openai"
-            ask, draft = draft_reworded(upstream.draft, ask) if is_translated else (ask, upstream.draft(ask))
-            completion = Pipeline(config, self.gateway.prompts, upstream, ask, mode).run(draft, self.report)
+            completion = self._entry.delivered = self._completion(upstream, ask, mode)
         answer = self.door.answer(self._with_cost(completion), self.report.to_json())
         if ask.chat.get("stream"):
             return self._finish(200, b"".join(self.door.events(answer, config.chunk_chars)), _EVENTS)
@@ -74,7 +81,7 @@ class Exchange:
 
     def respond(self, body: Json) -> Response:
         """Answers a request that asked no model for a reply."""
-        logs.request(self.id, self._request, 200, None, None, self._watch.elapsed())
+        self._record(200, None)
         return Response(dumps(body), headers=self.common_headers() | _JSON)
 
     def fail(self, error: SomaError) -> Response:
@@ -101,6 +108,37 @@ class Exchange:
             headers["Vary"] = "Origin"
         return headers
 
+    def _completion(self, upstream: Upstream, ask: Ask, mode: str) -> Json:
+        self._entry.request = ask.chat
+        send = upstream.once if mode == "observe" else upstream.draft
+        ask, draft = (ask, send(ask)) if self.door.protocol == "openai" else draft_reworded(send, ask)
+        self._entry.draft = draft
+        if mode != "observe":
+            return Pipeline(self.gateway.config, self.gateway.prompts, upstream, ask, mode).run(draft, self.report)
+        self.report.outcome = "observed"
+        size = (self._request.content_length or 0) + len(dumps(draft))
+        self._observation = Observation(lambda: (ask, draft), size)
+        if error := undeliverable(draft):  # no other protocol can express such a call
+            raise error
+        return draft
+
+    def _relay(self) -> Response:
+        with self.upstream() as upstream:
+            ask = Ask(read_body(self._request, self.gateway.config), self.caller.provider_headers)
+            relay = Relay(self.gateway, self._request, self.door, ask, self.report)
+            response = relay.run(upstream, self.common_headers())
+        self.report.outcome, self._observation = "observed", relay.observation()
+        self._record(relay.status, relay.failure)
+        return response
+
+    def _record(self, status: int, error: SomaError | None) -> None:
+        entry = self._entry
+        entry.status, entry.error, entry.seconds = status, error.code if error else None, self._watch.elapsed()
+        if self._observation:
+            self.gateway.observer.record_later(entry, self._observation)
+        else:
+            self.gateway.recorder.record(entry)
+
     def _mode(self) -> str:
         mode = self._headers.get("x-soma-mode", "").strip().lower() or self.gateway.config.mode
         if mode not in MODES:
@@ -115,5 +153,5 @@ class Exchange:
         return without(completion, "cost") if cost is None else {**completion, "cost": cost}
 
     def _finish(self, status: int, body: bytes, headers: dict[str, str], error: SomaError | None = None) -> Response:
-        logs.request(self.id, self._request, status, self.report, error, self._watch.elapsed())
+        self._record(status, error)
         return Response(body, status, {**self.common_headers(), **headers, "X-Soma-Outcome": self.report.outcome})

@@ -7,6 +7,9 @@ from _soma.config import Config
 from _soma.repair.prompts import Prompts
 from _soma.serve.chain import Cooldowns
 from _soma.serve.client import Client
+from _soma.serve.insight.recorder import Recorder
+from _soma.serve.observe import Observer
+from _soma.serve.prices import Prices
 from _soma.serve.watch import Watchdog
 from _soma.targets.base import Reading
 from _soma.targets.dialect import Dialects
@@ -25,3 +28,6 @@ class Gateway:
         self.cooldowns = Cooldowns(config.target_cooldown_failures, config.target_cooldown_seconds)
         self.dialects = Dialects()
         self.signatures = Signatures()
+        self.prices = Prices(config.prices)
+        self.recorder = Recorder(config)
+        self.observer = Observer(config, self.prompts, self.recorder)

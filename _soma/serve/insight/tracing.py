@@ -1,0 +1,31 @@
+"""A request's id and its W3C trace context. They reach logs and other servers, so only well-formed ones are kept."""
+
+import re
+import secrets
+from collections.abc import Mapping
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9_.:/+=@-]{1,128}")
+_TRACEPARENT = re.compile(
+    r"(?!ff)(?P<version>[0-9a-f]{2})-(?!0{32})(?P<trace>[0-9a-f]{32})-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}"
+    r"(?P<more>-[!-~]{0,200})?"
+)
+_TRACESTATE = re.compile(r"[ -~]{1,512}")
+
+
+def request_id(headers: Mapping[str, str]) -> str:
+    given = headers.get("x-request-id")
+    return given if given and _REQUEST_ID.fullmatch(given) else secrets.token_hex(8)
+
+
+def trace_id(headers: Mapping[str, str]) -> str | None:
+    """Only a later version than 00 may carry more fields."""
+    match = _TRACEPARENT.fullmatch(headers["traceparent"]) if "traceparent" in headers else None
+    return match["trace"] if match and not (match["version"] == "00" and match["more"]) else None
+
+
+def trace_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """soma opens no span of its own, so the client's context travels on unchanged."""
+    if not trace_id(headers):
+        return {}
+    has_state = _TRACESTATE.fullmatch(headers.get("tracestate", ""))
+    return {name: headers[name] for name in (("traceparent", "tracestate") if has_state else ("traceparent",))}
