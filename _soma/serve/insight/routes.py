@@ -19,6 +19,7 @@ from _soma.serve.exchange import Exchange
 from _soma.serve.gateway import Gateway
 from _soma.wire.strict_json import dumps
 
+_SCRIPTS = ("format.js", "diff.js", "detail.js", "main.js")
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
 
 routes = Blueprint("insight", __name__)
@@ -70,8 +71,8 @@ def _page(snapshot: Json | None, status: int) -> Response:
 @cache
 def _template() -> tuple[bytes, bytes, str]:
     """The page on either side of its data, and a policy that allows its own style and script and nothing else."""
-    style, script = _asset("page.css"), _asset("diff.js") + _asset("page.js")
-    html = _asset("page.html").replace("{{style}}", style).replace("{{script}}", script)
+    style, script = _asset("style.css"), "".join(map(_asset, _SCRIPTS))
+    html = _asset("index.html").replace("{{style}}", style).replace("{{script}}", script)
     before, _, after = html.encode().partition(b"{{data}}")
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; connect-src 'self'; "
@@ -81,7 +82,7 @@ def _template() -> tuple[bytes, bytes, str]:
 
 
 def _asset(name: str) -> str:
-    return resources.files("_soma.serve.insight").joinpath(name).read_text("utf-8")
+    return resources.files("_soma.serve.insight").joinpath("page", name).read_text("utf-8")
 
 
 def _digest(source: str) -> str:
