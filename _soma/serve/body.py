@@ -7,19 +7,26 @@ from flask import Request
 from _soma.completion import Json
 from _soma.config import Config
 from _soma.errors import SomaError, invalid_request
+from _soma.serve.lease import ENVIRON_KEY, Lease
 from _soma.wire import strict_json
 
 
 def read_body(request: Request, config: Config) -> Json:
     limit = config.max_request_bytes
+    lease: Lease = request.environ.get(ENVIRON_KEY) or Lease()
+    if lease.refusal:  # the server stopped reading, so the body is not all there
+        raise lease.refusal
     if (request.content_length or 0) > limit:
         raise too_large(limit)
     data = request.get_data(cache=False)
     encoding = request.headers.get("content-encoding", "identity").strip().lower()
     if encoding != "identity":
         data = _inflate(data, encoding, limit)
+        lease.hold(len(data))
     if len(data) > limit:
         raise too_large(limit)
+    if lease.refusal:
+        raise lease.refusal
     try:
         body = strict_json.loads(data.removeprefix(b"\xef\xbb\xbf"), config.max_json_depth)
     except ValueError as error:

@@ -86,6 +86,7 @@ class Reply:
                 size += len(block)
                 if size > self._limits.reply_bytes:
                     raise BrokenReplyError(f"it is over SOMA_MAX_REPLY_BYTES ({self._limits.reply_bytes})")
+                self._watch.lease.hold(len(block))
                 self._watch.check()
                 yield block
         except TRANSPORT_ERRORS as error:

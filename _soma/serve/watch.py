@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from _soma.errors import ClientGoneError, SomaError
+from _soma.serve.lease import Lease
 
 _TICK_SECONDS = 0.05
 
@@ -17,7 +18,8 @@ _TICK_SECONDS = 0.05
 class Watch:
     """One request's clock. `tick` runs on the watchdog's thread, and everything else on the request's."""
 
-    def __init__(self, hung_up: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, hung_up: Callable[[], bool] = lambda: False, lease: Lease | None = None) -> None:
+        self.lease = lease or Lease()
         self._started = time.monotonic()
         self._hung_up = hung_up
         self._lock = threading.Lock()
@@ -60,6 +62,8 @@ class Watch:
         """Raises if the call was ended. A shut socket reads as a clean end of input, so ask after every end."""
         if self._gone:
             raise ClientGoneError
+        if self.lease.refusal:
+            raise self.lease.refusal
         if self._expired:
             raise SomaError("target_timeout", "The model server did not finish in the time allowed for the call.")
 
@@ -79,7 +83,7 @@ class Watch:
                     self._beat()
                 except ClientGoneError:
                     self._gone = True
-            if self._abort and (self._gone or self._expired):
+            if self._abort and (self._gone or self._expired or self.lease.refusal):
                 self._abort()
                 self._abort = None
 
