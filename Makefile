@@ -24,7 +24,7 @@ lint: $(VENV)/requirements-ci.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo
 
 # .env.example and docs/settings.md.
 docs: $(VENV)/requirements.installed

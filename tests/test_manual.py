@@ -1,0 +1,64 @@
+"""The manual's examples run, its links lead somewhere, and it lists every code."""
+
+import importlib.util
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from _soma.errors import STATUS_BY_CODE
+from _soma.report import OUTCOMES
+from tests.support.shared_data import ROOT
+from tests.support.upstream import PASS, says
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ADDRESS = "http://127.0.0.1:8765"
+ANSWER = '{"river": "Nile"}'
+
+
+def examples(language, start=""):
+    for page in PAGES:
+        for number, code in enumerate(re.findall(rf"```{language}\n({start}.*?)```", page.read_text("utf-8"), re.S)):
+            marks = [pytest.mark.system] if "langchain" in code else []
+            yield pytest.param(code, id=f"{page.stem}-{number}", marks=marks)
+
+
+@pytest.fixture
+def address(start_proxy, upstream, tmp_path):
+    upstream.script(target=says(ANSWER), classify=PASS)
+    return start_proxy(SOMA_STORE_URL=f"sqlite:///{tmp_path}/store.db").origin
+
+
+@pytest.mark.parametrize("code", list(examples("python")))
+def test_python_examples_print_the_reply(code, address, capsys, monkeypatch):
+    if "langchain" in code and not importlib.util.find_spec("langchain_openai"):
+        pytest.skip("langchain-openai is not installed")
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.setenv(name, "unused")
+    assert ADDRESS in code
+    exec(code.replace(ADDRESS, address), {})
+    assert ANSWER in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not shutil.which("curl"), reason="curl is not on PATH")
+@pytest.mark.parametrize("code", list(examples("sh", start=f"curl -s {ADDRESS}/v1/")))
+def test_curl_examples_get_the_reply(code, address):
+    result = subprocess.run(code.replace(ADDRESS, address), shell=True, capture_output=True, text=True, timeout=20)
+    assert "Nile" in result.stdout
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize(("page", "codes"), [("errors", STATUS_BY_CODE), ("repair", OUTCOMES)])
+def test_every_code_is_documented(page, codes):
+    text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
+    assert [code for code in codes if f"`{code}`" not in text] == []
