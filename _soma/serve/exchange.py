@@ -12,7 +12,7 @@ from _soma.doors.rewording import draft_reworded
 from _soma.errors import SomaError, invalid_request
 from _soma.repair.pipeline import Pipeline
 from _soma.report import Report
-from _soma.serve import early
+from _soma.serve import early, lease
 from _soma.serve.body import read_body
 from _soma.serve.caller import Caller, admit
 from _soma.serve.gateway import Gateway
@@ -43,7 +43,9 @@ class Exchange:
         route = request.url_rule.rule if request.url_rule else "-"
         self._entry = Entry(self.id, route, self.report, tracing.trace_id(self._headers))
         self._observation: Observation | None = None
-        self._watch = Watch(request.environ.get("waitress.client_disconnected", lambda: False))
+        self._watch = Watch(
+            request.environ.get("waitress.client_disconnected", lambda: False), request.environ.get(lease.ENVIRON_KEY)
+        )
         self._early: early.EarlyStart = request.environ[early.ENVIRON_KEY]
 
     def admit(self) -> None:
