@@ -1,0 +1,1 @@
+"""Benchmarks and load tests, all on loopback. Run `python -m bench --help`."""

@@ -1,0 +1,47 @@
+"""The command line. It exits with 1 if a reply was lost or wrong, or if cost grew faster than the input."""
+
+import argparse
+import resource
+import sys
+
+from bench import compare, many, nginx, scaling, soak
+from bench.peers import PEERS
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench", description="Measures soma, on loopback.")
+    commands = parser.add_subparsers(metavar="COMMAND")
+
+    command = commands.add_parser("compare", help="CPU, latency and memory beside LiteLLM and Portkey (the default)")
+    command.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
+    command.add_argument("--rounds", type=int, default=7)
+    command.set_defaults(run=compare.run)
+
+    commands.add_parser("scaling", help="the cost of ten times the input").set_defaults(run=scaling.run)
+
+    command = commands.add_parser("streams", help="many slow streams at once, on one worker and on two")
+    command.add_argument("--streams-each", type=int, default=1000, help="for each worker")
+    command.set_defaults(run=many.run)
+
+    command = commands.add_parser("soak", help="steady traffic with faults")
+    command.add_argument("--seconds", type=float, default=600)
+    command.add_argument("--rate", type=float, default=50, help="requests a second")
+    command.set_defaults(run=soak.run)
+
+    command = commands.add_parser("nginx", help="two replicas behind nginx, restarted in turn")
+    command.add_argument("--rounds", type=int, default=5)
+    command.set_defaults(run=nginx.run)
+
+    options = vars(parser.parse_args(sys.argv[1:] or ["compare"]))
+    _allow_descriptors(8192)
+    return 0 if options.pop("run")(**options) else 1
+
+
+def _allow_descriptors(wanted: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,104 @@
+"""A model server that does as the last message says: `python -m bench.mock PORT`.
+
+The message is an `Order` in JSON. The reply begins with the order's tag, so a client can tell that it is its own. Each
+event is one HTTP chunk and one write, as from a real server. `GET /count` tells how many orders have come.
+"""
+
+import asyncio
+import json
+import socket
+import struct
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+from bench import streams
+
+FAULTS = ("cut", "early_end", "stall", "reset", "429")
+_STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+
+
+@dataclass(frozen=True)
+class Order:
+    tag: str
+    words: int = 10
+    pause: float = 0
+    """Seconds before each word."""
+    fault: str = ""
+    """What goes wrong half-way through."""
+
+
+class Mock:
+    def __init__(self) -> None:
+        self._orders = 0
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(ConnectionError, asyncio.IncompleteReadError):
+            while not writer.is_closing():
+                await self._answer(await _read_body(reader), reader, writer)
+        writer.close()
+
+    async def _answer(self, body: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        if not body:
+            writer.write(_whole(b"%d" % self._orders))
+            return
+        self._orders += 1
+        request = json.loads(body)
+        order = Order(**json.loads(request["messages"][-1]["content"]))
+        if order.fault == "429":
+            writer.write(_whole(b'{"error": {"message": "Slow down."}}', b"429 Too Many Requests"))
+        elif request.get("stream"):
+            await _stream(order, writer)
+        else:
+            await asyncio.sleep(order.pause * order.words)
+            reply = _whole(streams.completion(streams.text(order.tag, order.words)))
+            writer.write(reply[:-40] if order.fault else reply)
+        if order.fault == "stall":
+            await reader.read()
+        elif order.fault == "reset":
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        if order.fault:
+            writer.close()
+
+
+async def _read_body(reader: asyncio.StreamReader) -> bytes:
+    head = (await reader.readuntil(b"\r\n\r\n")).lower()
+    length = head.partition(b"content-length:")[2].partition(b"\r\n")[0]
+    return await reader.readexactly(int(length or 0))
+
+
+async def _stream(order: Order, writer: asyncio.StreamWriter) -> None:
+    writer.write(_STREAM_HEAD + _framed(streams.chunk({"role": "assistant", "content": order.tag})))
+    for event in _word_events(order.words // 2 if order.fault else order.words):
+        if order.pause:
+            await asyncio.sleep(order.pause)
+        if writer.is_closing():
+            return
+        writer.write(event)
+    if not order.fault:
+        writer.write(b"".join(map(_framed, streams.ending())) + _framed(b""))
+    elif order.fault == "early_end":
+        writer.write(_framed(b""))
+
+
+@cache
+def _word_events(count: int) -> list[bytes]:
+    return [_framed(streams.chunk({"content": word})) for word in streams.words(count)]
+
+
+def _framed(data: bytes) -> bytes:
+    return b"%x\r\n%b\r\n" % (len(data), data)
+
+
+def _whole(body: bytes, status: bytes = b"200 OK") -> bytes:
+    return b"HTTP/1.1 %b\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%b" % (status, len(body), body)
+
+
+async def _main(port: int) -> None:
+    server = await asyncio.start_server(Mock().serve, "127.0.0.1", port, backlog=4096)
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(_main(int(sys.argv[1])))
