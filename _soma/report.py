@@ -5,6 +5,7 @@ from decimal import Decimal, InvalidOperation
 from typing import Any
 
 from _soma.completion import Json, member
+from _soma.wire.strict_json import audit
 
 OUTCOMES = ("observed", "pass", "mended", "repaired", "retried", "declined", "truncated", "unchecked", "unrepaired")
 """From best to worst."""
@@ -26,11 +27,15 @@ class Call:
 
     def note(self, completion: Json) -> None:
         """Takes what a reply, even a broken one, says that it used."""
-        usage = completion.get("usage")
-        self.usage = usage if isinstance(usage, dict) else None
-        self.cost = completion["cost"] if completion.get("cost") is not None else member(usage, "cost")
         if isinstance(completion.get("model"), str) and completion["model"]:
             self.model = completion["model"]
+        usage, cost = completion.get("usage"), completion.get("cost")
+        try:
+            audit([usage, cost])
+        except ValueError:  # what broke the reply must not break the report of it
+            return
+        self.usage = usage if isinstance(usage, dict) else None
+        self.cost = member(usage, "cost") if cost is None else cost
 
 
 @dataclass

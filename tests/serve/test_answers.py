@@ -111,6 +111,7 @@ def test_a_request_over_the_limit(start_proxy):
     [
         ({}, Raw(TEXT), (502, "invalid_target_stream")),
         ({}, Raw(TEXT + sse(chunk(finish="stop")), end="cut"), (502, "invalid_target_stream")),
+        ({}, Raw(TEXT + sse('{"usage": {"x": 1e999}}', chunk(finish="stop"))), (502, "invalid_target_stream")),
         ({}, Raw(TEXT + sse({"error": {"message": "Oslo"}})), (502, "target_stream_error")),
         ({}, Raw(b'{"choices": [{"message": {"content": "Oslo'), (502, "invalid_target_response")),
         ({"TARGET_TIMEOUT": 0.1}, Raw(TEXT, end="hang"), (504, "target_timeout")),
