@@ -102,6 +102,10 @@ def _draft(draft: object) -> Json | None:
         return {"role": "assistant", "content": draft}
     if not isinstance(draft, dict) or not draft.keys() & {"content", "tool_calls", "refusal"}:
         raise ValueError("`draft` must be the reply's text, or a message with `content` or `tool_calls`")
+    if not isinstance(draft.get("content"), str | None):
+        raise ValueError("`draft.content` must be a string or null")
+    if not _each(draft.get("tool_calls") or [], _is_made_call):
+        raise ValueError("each of `draft.tool_calls` needs `id`, `type`, `function.name` and `.arguments` as strings")
     return {"role": "assistant", "content": None, **draft}
 
 
@@ -132,6 +136,11 @@ def _is_message(value: object) -> bool:
 
 def _is_phrase(value: object) -> bool:
     return is_text(value) or (bool(value) and _each(value, is_text))
+
+
+def _is_made_call(value: object) -> bool:
+    paths = (["id"], ["type"], ["function", "name"], ["function", "arguments"])
+    return all(isinstance(member(value, *path), str) for path in paths)
 
 
 def _is_call(value: object) -> bool:

@@ -63,6 +63,8 @@ def test_every_way_of_saving_gives_the_same_cases(saved, text, encoding):
         ({"expect": {"instructions": ["punctuation:no_comma"]}}, "with its arguments"),
         ({"expect": {"decline": True}}, "labels a `draft`"),
         ({"draft": {"name": "Ada"}}, "`draft` must be"),
+        ({"draft": {"content": {"name": "Ada"}}}, "`draft.content` must be"),
+        ({"draft": {"tool_calls": [{"function": {"name": "f", "arguments": {}}}]}}, "as strings"),
     ],
 )
 def test_a_fault_is_named_with_its_line(saved, third_line, cause):
