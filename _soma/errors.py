@@ -71,6 +71,10 @@ class UpstreamError(SomaError):
 class ClientGoneError(Exception):
     """The client hung up. Not a `SomaError`, so that no step takes it for a failure to work round."""
 
+    def as_error(self) -> SomaError:
+        """For the log and the metrics; nobody is left to answer."""
+        return SomaError("client_gone", "The client hung up.", status=499)
+
 
 def invalid_request(param: str, problem: str) -> SomaError:
     return SomaError("invalid_request", f"`{param}` {problem}.", param=param)

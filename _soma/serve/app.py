@@ -81,7 +81,7 @@ def _answer_error(error: Exception) -> Response:
     if isinstance(error, SomaError):
         return exchange.fail(error)
     if isinstance(error, ClientGoneError):
-        return exchange.fail(SomaError("client_gone", "The client hung up.", status=499))
+        return exchange.fail(error.as_error())
     if isinstance(error, NotFound):
         return exchange.fail(SomaError("not_found", "There is no such route. Chat is at POST /v1/chat/completions."))
     if isinstance(error, MethodNotAllowed):

@@ -26,11 +26,14 @@ class Caller:
     """For the target's protocol to choose from."""
     hop_headers: dict[str, str] = field(default_factory=dict)
     """Sent on every upstream call."""
+    own_key: str | None = field(default=None, repr=False)
+    """`SOMA_API_KEY`, which is the credential of a client that sent no other."""
 
     @cached_property
     def owner(self) -> str:
         """Stands for the credential wherever something is kept for it alone."""
-        return hashlib.sha256(b"soma owner\0" + (self.credential.key.encode() if self.credential else b"")).hexdigest()
+        key = self.credential.key if self.credential else self.own_key or ""
+        return hashlib.sha256(b"soma owner\0" + key.encode()).hexdigest()
 
 
 def admit(headers: Mapping[str, str], config: Config, via: str, request_id: str) -> Caller:
@@ -43,6 +46,7 @@ def admit(headers: Mapping[str, str], config: Config, via: str, request_id: str)
     else:
         _require_local(headers, config)
     return Caller(
+        own_key=config.api_key,
         credential=next((credential for credential in credentials if credential.key), None),
         provider_headers={name: headers[name] for name in _PROVIDER_HEADERS if name in headers},
         hop_headers={

@@ -17,7 +17,7 @@ from _soma.serve import early
 from _soma.serve.client import BrokenReplyError, Reply
 from _soma.serve.gateway import Gateway
 from _soma.serve.observe import Observation
-from _soma.serve.replies import _error_object, _redacted
+from _soma.serve.replies import error_object, redacted
 from _soma.serve.upstream import Upstream
 from _soma.targets import TARGETS
 from _soma.targets.base import Assembler
@@ -98,7 +98,7 @@ class Relay:
             raise UpstreamError(reply.status, {}) from None
         self._blocks.append(body)
         if reply.status >= 400:
-            self.failure = UpstreamError(reply.status, _error_object(body))
+            self.failure = UpstreamError(reply.status, error_object(body))
             body = _without_keys(body, secrets)
         return Response(body, reply.status, self._headers)
 
@@ -106,7 +106,7 @@ class Relay:
         if isinstance(error, SomaError):
             return error
         if isinstance(error, ClientGoneError):
-            return SomaError("client_gone", "The client hung up.", status=499)
+            return error.as_error()
         code = "invalid_target_stream" if self._ask.chat.get("stream") else "invalid_target_response"
         return SomaError(code, f"The model server's reply is invalid: {error}.")
 
@@ -155,9 +155,9 @@ def _length_of(reply: Reply) -> str:
 
 def _without_keys(body: bytes, secrets: list[str]) -> bytes:
     """JSON is written anew only if replacing in its bytes would miss an escaped key, or damage its syntax."""
-    replaced: bytes = _redacted({"body": body.decode("latin-1")}, secrets)["body"].encode("latin-1")
+    replaced: bytes = redacted({"body": body.decode("latin-1")}, secrets)["body"].encode("latin-1")
     try:
-        wanted = _redacted({"body": strict_json.loads(body)}, secrets)["body"]
+        wanted = redacted({"body": strict_json.loads(body)}, secrets)["body"]
     except ValueError:
         return replaced
     for candidate in (body, replaced):

@@ -69,7 +69,7 @@ def require_success(reply: Reply, secrets: Iterable[str]) -> None:
                 break
     retry_after = reply.headers.get("retry-after", "")
     usable = re.fullmatch(r"[ -~]{1,64}", retry_after)
-    raise UpstreamError(reply.status, _redacted(_error_object(bytes(body)), secrets), retry_after if usable else None)
+    raise UpstreamError(reply.status, redacted(error_object(bytes(body)), secrets), retry_after if usable else None)
 
 
 def read_json(reply: Reply) -> Json:
@@ -82,7 +82,7 @@ def read_json(reply: Reply) -> Json:
     return body
 
 
-def _error_object(body: bytes) -> Json:
+def error_object(body: bytes) -> Json:
     """Servers put the error under `error`, at the top, in a list of one, or send plain text."""
     try:
         value = strict_json.loads(body)
@@ -97,7 +97,7 @@ def _error_object(body: bytes) -> Json:
     return {**value, "message": wording if isinstance(wording, str) else strict_json.readable(wording)}
 
 
-def _redacted(detail: Json, secrets: Iterable[str]) -> Json:
+def redacted(detail: Json, secrets: Iterable[str]) -> Json:
     # A placeholder key such as "none" is removed only as a whole word, so that it does not garble others.
     longest_first = sorted(filter(None, secrets), key=len, reverse=True)
     patterns = [re.escape(key) if len(key) >= 8 else rf"\b{re.escape(key)}\b" for key in longest_first]

@@ -107,3 +107,10 @@ def test_each_request_logs_one_line_without_content_or_keys(proxy, upstream, cap
     assert "outcome=pass" in first
     assert "status=400" in second
     assert not any(word in first + second for word in ("Oslo", "Ada", "sk-client"))
+
+
+def test_a_response_stored_under_one_soma_key_is_hidden_from_another(start_proxy, tmp_path):
+    first, second = (start_proxy(SOMA_API_KEY=key, SOMA_STORE_URL=f"sqlite:///{tmp_path}/db") for key in ("one", "two"))
+    made = first.openai("one").responses.create(model="m", input="Hi.")
+    assert first.openai("one").responses.retrieve(made.id).output_text == "Hello."
+    assert requests.get(f"{second.url}/responses/{made.id}", headers={"x-api-key": "two"}).status_code == 404
