@@ -78,6 +78,11 @@ class Server:
         """Resident memory. Pages that workers share are counted once for each."""
         return sum(process.memory_info().rss for process in self.family()) / 1e6
 
+    def own_megabytes(self) -> float:
+        """Resident memory, with a page that several processes share divided among them, where the system tells."""
+        readings = [process.memory_full_info() for process in self.family()]
+        return float(sum(getattr(reading, "pss", reading.rss) for reading in readings)) / 1e6
+
     def threads(self) -> int:
         return sum(process.num_threads() for process in self.family())
 

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
+from http.client import HTTPResponse
 from pathlib import Path
 from typing import Any, cast
 from urllib.parse import urlsplit
@@ -24,6 +25,7 @@ from urllib3.connection import HTTPConnection, HTTPSConnection
 from _soma import __version__
 from _soma.errors import SomaError
 from _soma.serve.watch import Watch
+from _soma.wire.chunked import Dechunker
 
 BLOCK_BYTES = 65536
 TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
@@ -91,7 +93,7 @@ class Reply:
                 yield block
         except TRANSPORT_ERRORS as error:
             self._watch.check()
-            if isinstance(error, exceptions.ReadTimeoutError):
+            if isinstance(error, exceptions.ReadTimeoutError | TimeoutError):
                 raise _silent(self._limits) from None
             raise BrokenReplyError(describe_break(error)) from None
         self._watch.check()
@@ -161,10 +163,25 @@ class Client:
 
 def read_blocks(response: Any) -> Iterator[bytes]:
     """A urllib3 response's bytes, each as soon as it has come."""
-    if response.chunked:
-        yield from response.stream(BLOCK_BYTES, decode_content=True)
-    else:
-        yield from iter(partial(response.read1, BLOCK_BYTES, decode_content=True), b"")
+    if not response.chunked:
+        return iter(partial(response.read1, BLOCK_BYTES, decode_content=True), b"")
+    source = getattr(response, "_fp", None)
+    is_untouched = isinstance(source, HTTPResponse) and source.fp and response.chunk_left is source.chunk_left is None
+    if is_untouched and "content-encoding" not in response.headers:
+        return _read_chunks(response, cast(HTTPResponse, source))
+    return cast(Iterator[bytes], response.stream(BLOCK_BYTES, decode_content=True))
+
+
+def _read_chunks(response: Any, source: HTTPResponse) -> Iterator[bytes]:
+    chunks = Dechunker()
+    while not chunks.done and (data := source.fp.read1(BLOCK_BYTES)):
+        if block := chunks.feed(data):
+            yield block
+    if chunks.reusable:
+        source.close()
+        response.release_conn()
+    if not chunks.whole:
+        raise exceptions.ProtocolError("The body has no last chunk.")
 
 
 def describe_break(error: Exception) -> str:
