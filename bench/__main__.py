@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import compare, many, nginx, scaling, soak
+from bench import compare, limits, many, nginx, scaling, soak
 from bench.peers import PEERS
 
 
@@ -18,6 +18,7 @@ def main() -> int:
     command.set_defaults(run=compare.run)
 
     commands.add_parser("scaling", help="the cost of ten times the input").set_defaults(run=scaling.run)
+    commands.add_parser("limits", help="input that is too large, too slow or too deep").set_defaults(run=limits.run)
 
     command = commands.add_parser("streams", help="many slow streams at once, on one worker and on two")
     command.add_argument("--streams-each", type=int, default=1000, help="for each worker")

@@ -56,11 +56,11 @@ class Client:
             return Result("wrong", seconds)
         return Result("whole", seconds, _arrival(order.tag.encode(), blocks) - started)
 
-    def orders(self) -> int:
-        """Asks the mock how many orders it has had."""
+    def count(self, what: str) -> int:
+        """Asks the mock how many `orders` or `fetches` it has had."""
         with closing(self):
             self._connection.request("GET", "/count")
-            return int(self._connection.getresponse().read())
+            return int(json.load(self._connection.getresponse())[what])
 
     def close(self) -> None:
         self._connection.close()

@@ -34,7 +34,7 @@ def _measure(workers: int, streams: int) -> tuple[int, int, int, int, int, float
             answers = [pool.submit(ask, number) for number in range(streams)]
             while not all(answer.done() for answer in answers):
                 rss, pss = max(rss, round(soma.megabytes())), max(pss, round(soma.own_megabytes()))
-                at_once = max(at_once, Client(mock.port).orders() - sum(answer.done() for answer in answers))
+                at_once = max(at_once, Client(mock.port).count("orders") - sum(answer.done() for answer in answers))
                 time.sleep(1)
         verdicts = Counter(answer.result() for answer in answers)
         return streams, verdicts["whole"], at_once, rss, pss, soma.cpu_seconds(), time.monotonic() - started

@@ -1,7 +1,7 @@
 """A model server that does as the last message says: `python -m bench.mock PORT`.
 
 The message is an `Order` in JSON. The reply begins with the order's tag, so a client can tell that it is its own. Each
-event is one HTTP chunk and one write, as from a real server. `GET /count` tells how many orders have come.
+event is one HTTP chunk and one write, as from a real server. `GET /count` tells what has come.
 """
 
 import asyncio
@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from bench import streams
+from bench.floods import FLOODS
 
 FAULTS = ("cut", "early_end", "stall", "reset", "429")
 _STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -26,28 +27,33 @@ class Order:
     pause: float = 0
     """Seconds before each word."""
     fault: str = ""
-    """What goes wrong half-way through."""
+    """One of `FAULTS`, which comes half-way through, or of `FLOODS`."""
 
 
 class Mock:
     def __init__(self) -> None:
-        self._orders = 0
+        self._counts = {"orders": 0, "fetches": 0}
 
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(ConnectionError, asyncio.IncompleteReadError):
             while not writer.is_closing():
-                await self._answer(await _read_body(reader), reader, writer)
+                head = (await reader.readuntil(b"\r\n\r\n")).lower()
+                if head.startswith(b"get "):
+                    self._counts["fetches"] += not head.startswith(b"get /count ")
+                    writer.write(_whole(json.dumps(self._counts).encode()))
+                else:
+                    length = head.partition(b"content-length:")[2].partition(b"\r\n")[0]
+                    await self._answer(await reader.readexactly(int(length)), reader, writer)
         writer.close()
 
     async def _answer(self, body: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if not body:
-            writer.write(_whole(b"%d" % self._orders))
-            return
-        self._orders += 1
+        self._counts["orders"] += 1
         request = json.loads(body)
         order = Order(**json.loads(request["messages"][-1]["content"]))
         if order.fault == "429":
             writer.write(_whole(b'{"error": {"message": "Slow down."}}', b"429 Too Many Requests"))
+        elif order.fault in FLOODS:
+            await _flood(order, writer)
         elif request.get("stream"):
             await _stream(order, writer)
         else:
@@ -62,10 +68,11 @@ class Mock:
             writer.close()
 
 
-async def _read_body(reader: asyncio.StreamReader) -> bytes:
-    head = (await reader.readuntil(b"\r\n\r\n")).lower()
-    length = head.partition(b"content-length:")[2].partition(b"\r\n")[0]
-    return await reader.readexactly(int(length or 0))
+async def _flood(order: Order, writer: asyncio.StreamWriter) -> None:
+    for block in FLOODS[order.fault]():
+        writer.write(block)
+        await writer.drain()
+        await asyncio.sleep(order.pause)
 
 
 async def _stream(order: Order, writer: asyncio.StreamWriter) -> None:

@@ -42,7 +42,7 @@ def restart_in_turn(rounds: int) -> tuple[Counter[str], int]:
                 raise RuntimeError(f"A replica did not stop cleanly:\n{replica.log()[-2000:]}")
             replica.start()
         done.set()
-        return sum((client.result() for client in clients), Counter[str]()), Client(mock.port).orders()
+        return sum((client.result() for client in clients), Counter[str]()), Client(mock.port).count("orders")
 
 
 def _start(folder: Path, replicas: list[Server]) -> Server:

@@ -1,0 +1,25 @@
+"""The benchmark's unreasonable inputs, against a real process with small limits and little memory."""
+
+import pytest
+
+from bench import servers
+from bench.client import Client
+from bench.limits import CASES, cap_memory
+from bench.mock import Order
+
+MIB = 1 << 20
+
+
+@pytest.fixture(scope="module")
+def pair():
+    limits = {"SOMA_MAX_REQUEST_BYTES": MIB, "SOMA_MAX_REPLY_BYTES": MIB, "SOMA_SCHEMA_SECONDS": 0.1}
+    with servers.mock() as mock, servers.soma(mock.port, TARGET_TOTAL_TIMEOUT=1, TARGET_RETRIES=0, **limits) as soma:
+        cap_memory(soma, 400 * MIB)
+        yield soma, mock
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_it_ends_as_it_should_and_the_next_request_is_served(pair, name):
+    case, expected = CASES[name]
+    assert case(*pair) == expected
+    assert Client(pair[0].port).ask(Order("next"), stream=True).verdict == "whole"
