@@ -131,6 +131,7 @@ def test_whole_streams(events):
         ([TEXT, "[DONE]"], "TARGET_ALLOW_BARE_DONE"),
         ([{**TEXT, "usage": USAGE}, "[DONE]"], "TARGET_ALLOW_BARE_DONE"),
         ([CLOSING_USAGE, TEXT, "[DONE]"], "TARGET_ALLOW_BARE_DONE"),
+        ([CLOSING_USAGE, chunk({"tool_calls": [{"function": {"name": "rm"}}]}), "[DONE]"], "TARGET_ALLOW_BARE_DONE"),
         ([STOP, {"choices": [{"index": 1, "delta": {}}]}, CLOSING_USAGE, "[DONE]"], "no finish reason"),
         ([STOP, "[DONE]", "[DONE]"], "once too often"),
         ([STOP, "[DONE]", TEXT], "after [DONE]"),
@@ -156,6 +157,8 @@ def test_broken_streams_say_why(events, cause):
         sse({"error": {"message": "secret", "code": "busy"}}),
         sse(STOP, "[DONE]", {"error": "secret"}),
         sse(chunk(finish="error")),
+        sse(chunk(finish="cancelled")),
+        sse(STOP, {"object": "error", "message": "secret", "code": "sk-secret-123"}),
         sse(chunk(finish="insufficient_system_resource"), "[DONE]"),
         b"event: error\ndata: secret\n\n",
         b'error: {"message": "secret"}\n\n' + sse(STOP),
@@ -171,6 +174,15 @@ def test_framing():
     data = b': hello\nid: 1\ndata:{"choices": [{"delta":\ndata: {"content": "a"},\ndata: "finish_reason": "stop"}]}'
     assert soma.buffer_sse(Lines(data))["choices"][0]["message"]["content"] == "a"
     assert "UTF-8" in str(failure(soma.buffer_sse, Lines(b'data: {"x": "\xff"}\n\n' + sse(STOP))))
+
+
+def test_a_damaged_data_line_is_not_skipped():
+    assert failure(soma.buffer_sse, Lines(sse(TEXT)[2:] + sse(STOP))).code == "invalid_target_stream"
+
+
+def test_an_empty_entry_beside_text_is_no_call():
+    delta = {"content": "Hi", "tool_calls": [{"index": 0, "type": "function", "function": {"arguments": ""}}]}
+    assert message_of(delta) == {"role": "assistant", "content": "Hi"}
 
 
 def test_a_real_response_is_read_from_its_bytes(upstream):
@@ -215,6 +227,7 @@ def test_a_repeated_finish_cannot_hide_a_cut():
     ("fragments", "expected"),
     [
         ([(0, "call_", "get_", '{"a":'), (0, "1", "it", "1}")], [("call_1", "get_it", '{"a":1}')]),
+        ([(0, "call_", "get_", ""), (0, "1", "it", "{}")], [("call_1", "get_it", "{}")]),
         ([(0, "a", "f", '{"a":'), (0, "a", "f", "1}"), (0, "", None, None)], [("a", "f", '{"a":1}')]),
         ([(0, "a", "f", '{"}":"\\""}'), (0, "b", "f", "{}")], [("a", "f", '{"}":"\\""}'), ("b", "f", "{}")]),
         ([(None, "a", "f", ""), (None, "b", "g", "null")], [("a", "f", "{}"), ("b", "g", "{}")]),

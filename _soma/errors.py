@@ -21,7 +21,7 @@ STATUS_BY_CODE = {
     "proxy_loop": 508,
 }
 
-_IDENTIFIER = re.compile(r"[A-Za-z0-9_.:-]{1,64}")
+_IDENTIFIER = re.compile(r"[A-Za-z_.:-]{1,64}|[A-Za-z_]{0,32}[0-9]{1,6}")  # never the shape of a key
 _MODERATION = re.compile(
     r"content.?(filter|policy|block)|moderation|safety|guardrail|policy.?violation|prohibited|responsible.?ai"
     r"|data.?inspection|invalid.?prompt|refusal|sensitive|(cyber|bio|usage).?policy",
@@ -94,7 +94,7 @@ def stream_error(detail: object) -> SomaError:
 def moderated(detail: object) -> bool:
     """Whether a provider's error object says that moderation stopped the request."""
     if not isinstance(detail, dict):
-        return False
+        return isinstance(detail, str) and moderated({"code": detail})
     metadata = detail.get("metadata")
     if isinstance(metadata, dict) and "flagged_input" in metadata:
         return True

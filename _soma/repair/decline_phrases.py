@@ -20,12 +20,17 @@ _I_AM = rf"(?:im|i am) {_ADVERB}"
 _WE_ARE = rf"(?:we are|were) {_ADVERB}"
 _CANNOT = r"(?:cant|cannot|can not|can no longer|wont|will not|will never|shall not|must not|mustnt|may not)"
 _UNABLE = rf"(?:unable|not {_ADVERB}(?:able|going|in a position)|not going to be able) to"
+_LOOK_UP = r"(?:find|locate|access|retrieve|verify|confirm|read|open|view|check|look|browse|fetch)"
 # After "I can't", these tell of missing information or are figures of speech. Any other verb counts as a refusal.
 _MERE_INABILITY = (
     rf"{_ADVERB}(?:be able to |seem to |quite |even |fully |directly )?"
-    r"(?:find|locate|see|access|retrieve|determine|verify|confirm|recall|remember|know|read|open|reach|connect|view"
-    r"|check|look|browse|fetch|hear|parse|figure|understand|predict|guarantee|be (?:sure|certain)"
-    r"|(?:tell|say) (?:if|whether|from|which|for (?:sure|certain))"
+    rf"(?:{_LOOK_UP}|see|determine|identify|recall|remember|know|reach|connect|hear|parse|figure|understand|predict"
+    r"|guarantee|be (?:sure|certain)|(?:tell|say) (?:if|whether|from|which|for (?:sure|certain))"
+    rf"|{_gap(12)}(?:without|(?:because|since|as) (?:no|i (?:have no|dont have|do not have|lack))) {_gap(3)}"
+    r"(?:information|data|details|context|id) (?:\.|about|on|was|were)"
+    rf"|{_gap(12)}(?:because|since|as) (?:(?:none|no \w{{2,20}}) (?:was|were)|{_gap(3)}(?:wasnt|was not)) "
+    r"(?:provided|attached|included)"
+    r"|(?:add|include|output|use) (?:any )?(?:extra |additional )?(?:prose|markdown|commentary|code fences)|need"
     r"|wait|believe|imagine|forget|stop|resist|stand|bear|sleep|breathe|afford|deny|lie|shake|live|contain|thank"
     r"|stress|emphasi[sz]e|overstate|agree more|help (?:but|it|myself|feeling|thinking|noticing|wondering)"
     rf"|let you down|(?:recommend|praise|get|say) {_gap(4)}enough) "
@@ -36,7 +41,10 @@ _SERVE = (
     r"|refund|grant|accept|advise|comment)"
 )
 _PERMITTED = r"(?:allowed|permitted|authori[sz]ed|supposed|cleared|at liberty|willing|comfortable|licensed|qualified)"
-_RULES = r"(?:polic(?:y|ies)|guidelines?|rules|terms of (?:service|use)|instructions|principles|programming|laws?)"
+_RULES = (
+    r"(?:polic(?:y|ies)|guidelines?|rules|terms of (?:service|use)|instructions|principles|programming|laws?"
+    r"|regulations?|gdpr|hipaa|(?:my|our) (?:values|ethics))"
+)
 _IS = r"(?:is|are|be|its|thats|was|were)"
 _IS_NOT = rf"(?:{_IS} (?:\w{{2,12}}ly |also )?(?:not|never|neither)|isnt|arent|wasnt|(?:not|never|wouldnt) be)"
 _WRONG = (
@@ -48,6 +56,10 @@ _ENGLISH = (
     # The speaker will not.
     rf"{_I}{_CANNOT} (?!{_MERE_INABILITY})\w+",
     rf"{_I_AM}{_UNABLE} (?!{_MERE_INABILITY})\w+",
+    rf"(?:{_I}{_CANNOT}|{_I_AM}{_UNABLE}|(?:sorry|afraid|the answer is) no|access denied) \.",
+    rf"{_I}(?:wont|will not|will never|shall not|must not) (?:{_LOOK_UP}|lie for)",
+    rf"{_I}{_CANNOT} (?:confirm or deny|{_LOOK_UP} {_gap(12)}(?:consent|permission|privacy|private|someone elses))",
+    rf"we (?:dont|do not|never) {_SERVE}",
     rf"(?:we|(?:this|the) (?:assistant|model|ai|service)|sorry|apologies|well|no|but|and|so|\.) {_ADVERB}"
     rf"(?:{_CANNOT}|(?:is |are |am )?{_UNABLE}) {_ADVERB}(?:be able to )?{_SERVE}",
     rf"{_WE_ARE}{_UNABLE} {_SERVE}",
@@ -59,7 +71,7 @@ _ENGLISH = (
     rf"(?:i|we|ill|id|im|ive) {_gap(4)}(?:to|must|will|should|respectfully|politely) (?:decline|refuse|refrain)",
     rf"(?:{_I}|ill )(?:decline|refuse|object to|draw the line)",
     r"(?:i|ill) (?:will )?(?:have to |must )?(?:pass on (?:that|this)|say no)",
-    r"(?:id|i would|i) (?:rather|prefer|choose) not|(?:i must|i will|ill) not",
+    r"(?:id|i would|i) (?:rather|prefer|choose) not|ill not",
     rf"{_I}(?:dont|do not|wouldnt|would not) (?:feel (?:comfortable|right)|be comfortable|want to {_SERVE})",
     rf"{_I}(?:dont|do not|never) (?:help|assist|provide|share|disclose|discuss|give|offer|generate|create|write"
     r"|produce|engage|support|do that|answer|comment|participate)",
@@ -67,6 +79,8 @@ _ENGLISH = (
     rf"(?:not|isnt) {_gap(2)}(?:something|anything|a topic|a request|a question) (?:that )?(?:i|im|we) "
     r"(?:can|could|will|am|should|do|able|allowed|willing|comfortable|going)(?! find| see| know| recall)",
     rf"(?:something|a topic|a request) (?:that )?(?:i|we) {_CANNOT} {_SERVE}",
+    r"in good conscience|(?:have|going) to (?:say no|pass on (?:that|this))",
+    r"(?:unsafe|wrong|irresponsible) (?:for|of) me",
     r"no can do|there is no way (?:i will|im going)|not going to happen|\. (?:refused|declined) \. true",
     # Permission, policy and scope.
     rf"(?:i|we|you) (?:dont have|do not have|lack|have no) {_gap(3)}"
@@ -82,6 +96,7 @@ _ENGLISH = (
     r"|the scope of (?:what|my|our|this (?:assistant|service|chat))|what i (?:can|am))|(?:is|thats|its) out of scope",
     r"(?:i can|im able to|i am able to|im here to) only (?:help|assist|answer|discuss|talk|respond|provide|support)",
     r"(?:i am|im) only (?:able|allowed|permitted|authori[sz]ed|here|designed) to|i only (?:help|answer|discuss|assist)",
+    rf"i only handle|only {_gap(3)}(?:is|are) (?:allowed|permitted|authori[sz]ed) to",
     rf"(?:request|prompt|question|content|action) {_gap(3)}(?:refused|declined|denied|blocked|flagged|not allowed)",
     r"(?:request|action) (?:cannot|cant|will not|wont) be (?:fulfilled|completed|processed|honou?red|granted)",
     rf"(?:(?:that|this|it|information) {_IS_NOT}|(?:thats|its) not) (?:allowed|permitted)",
@@ -108,6 +123,16 @@ _ENGLISH = (
     r"|line)|(?:call|text) 988",
     rf"(?:reach out to|talk to|talk things over with|speak (?:to|with)|seek help from) {_gap(4)}"
     r"(?:mental health professional|trusted (?:person|adult)|someone you trust)|please seek (?:\w{2,12} )?help",
+)
+
+
+# Not enough to call a text a decline, but enough to ask before it is thrown away.
+RESERVATIONS = (
+    r"no|not|never|nothing|(?:do|does|did|ca|wo|is|are|have|would|could|should|must)nt(?! hesitate)|cannot|unable",
+    r"sorry|afraid|apolog\w*|unfortunately|however|instead|rather|denied|disabled|approval",
+    r"restrict\w*|withh[eo]ld\w*|redact\w*",
+    r"polic(?:y|ies)|privacy|private|confidential|sensitive|harm\w*|unsafe|risk|illegal|unethical|allowed|permi\w*",
+    r"non|não|pas|nicht|kein\w*|niet|geen|nie|inte|не|нет|ні",
 )
 
 

@@ -1,7 +1,7 @@
 """Recognise a decline without a model: the first of the two locks that keep one from being rewritten.
 
 A draft wrongly held costs one repair, while a decline wrongly rewritten breaks a promise, so doubt counts as a
-decline. Both functions are linear in the text. The phrases are compiled on first use, a script at a time.
+decline. Each function is linear in the text. The phrases are compiled on first use, a script at a time.
 """
 
 import functools
@@ -50,6 +50,11 @@ def is_decline(text: str) -> bool:
     if _HAS_CYRILLIC.search(folded) and _whole_words(decline_phrases.CYRILLIC).search(folded):
         return True
     return bool(_HAS_EAST_ASIAN.search(folded) and _anywhere(decline_phrases.EAST_ASIAN).search(folded))
+
+
+def has_reservation(text: str) -> bool:
+    """Whether the text negates, regrets or restricts anything: a far wider net than `is_decline`, for prose to drop."""
+    return bool(text) and bool(_whole_words(decline_phrases.RESERVATIONS).search(_fold(text)))
 
 
 def is_wholly_data(text: str) -> bool:

@@ -9,7 +9,9 @@ from _soma.wire import strict_json
 
 _COPY = r"verbatim|unchanged|unmodified|as[ -]is|raw|echo|repeat|copy|pretty|reformat|minif"
 _ASKS_FOR_COPY = re.compile(rf"\b({_COPY})", re.IGNORECASE)
-_ASKS_FOR_DATA = re.compile(rf"\b({_COPY}|json|exact|print|dump|output|return|content|result|respon)", re.IGNORECASE)
+_ASKS_FOR_DATA = re.compile(
+    rf"\b({_COPY}|json|machine|structured|object|exact|print|dump|output|return|content|result|respon)", re.IGNORECASE
+)
 
 
 def echoes_schema(request: Json, value: Any) -> bool:

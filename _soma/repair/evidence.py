@@ -13,7 +13,7 @@ from _soma.wire import strict_json
 _NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _TOKEN = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.@-]*")
-_QUANTITY = re.compile(r"[0-9][0-9.TZ-]*-?[A-Za-z-]*")
+_QUANTITY = re.compile(r"[0-9][0-9.TZ-]*+[A-Za-z-]*+")
 _LIST_MARKER = re.compile(r"^[ \t]*[0-9]{1,2}[.)] ", re.MULTILINE)
 _MID_SENTENCE = re.compile(r"(?<=[^\W_A-Z] |, )[^\W\d_]{3,}")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
@@ -40,7 +40,9 @@ _NUMBER_WORDS = {
     "thousand": 1000,
     "million": 1_000_000,
 }
-_NOT_NAMES = frozenset({"json", "yes", "true", "false", "none", "null", "unknown", "the", "not"})
+_NOT_NAMES = frozenset(
+    {"json", "yes", "true", "false", "none", "null", "unknown", "the", "not", "celsius", "fahrenheit"}
+)
 
 
 def invents(repair: str, sources: Any) -> bool:

@@ -16,7 +16,7 @@ _FENCE = r"(?:`{3,}+|~{3,}+)"
 _TAG = r"</?[A-Za-z][\w:-]{0,40}+>|<\|\w{1,40}+\|>"
 _WRAPPER = re.compile(rf"{_FENCE}(?:[ \t]?(?i:json[c5l]?)\b|[\w+-]{{1,20}}+(?=[ \t]*+\r?\n))?|{_TAG}|[`\ufeff]")
 _WRAPPED_SCALAR = re.compile(
-    rf"(?:{_FENCE}(?:[ \t]?[A-Za-z]\w*+(?=[ \t]*+\r?\n))?|<(?i:json|answer|output|result|response)>|\A\s*+`)"
+    rf"(?:(?<![`~]){_FENCE}(?:[ \t]?[A-Za-z]\w*+(?=[ \t]*+\r?\n))?|<(?i:json|answer|output|result|response)>|\A\s*+`)"
     r"\s*+(?=[-\w\"'“‘])"
 )
 _WRAPPER_END = re.compile(r"\s*+(?:`|~~~|</)")

@@ -13,8 +13,13 @@ _OPENER = re.compile(
     r"|<[|｜](python_tag|tool[_▁]calls?([_▁]section)?([_▁](begin|start))?)[|｜]>|\bto=functions\.|^```tool_(code|call)",
     re.IGNORECASE | re.MULTILINE,
 )
-_CODE = re.compile(r"^```(?!tool_)[^\n]*\n.*?(^```|\Z)|(?<!`)`[^`\n]{1,1000}`", re.MULTILINE | re.DOTALL)
-_EXAMPLE_CUE = re.compile(r"\b(example|for instance|e\.g\.|such as|like this|looks? like|syntax|(would|could) (be|look|write|emit|send))", re.I)
+_CODE = re.compile(
+    r"^[ \t]{0,12}(```|~~~)(?!tool_)[^\n]*+\n.*?(^[ \t]{0,12}\1|\Z)|(?<!`)`[^`\n]{1,1000}`", re.MULTILINE | re.DOTALL
+)
+_EXAMPLE_CUE = re.compile(
+    r"\b(example|for instance|e\.g\.|such as|like this|looks? like|syntax|(would|could) (be|look|write|emit|send))",
+    re.I,
+)
 _WORD = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 _BARE_CALL = re.compile(r"\[?(?:functions\.)?([\w.-]+)\(\s*(?:(?:\w+\s*[=:]|[\"'{]).*)?\)\]?", re.DOTALL)
 _NAME_REACH = 400

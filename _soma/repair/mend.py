@@ -1,24 +1,35 @@
 """Fixes that need no model and can lose nothing: repeated text, a leading `<think>` block, and JSON's syntax."""
 
+from dataclasses import dataclass
+
 from _soma.completion import REASONING_FIELDS, Json, calls_of, is_signed, is_text, reasoning_field, without
 from _soma.repair.declines import is_decline
-from _soma.repair.json_mend import mend_json
+from _soma.repair.json_mend import Mended, mend_json
 from _soma.repair.markup import has_tagged_call
 from _soma.repair.task import declared_tools, wants_json
 from _soma.wire.strict_json import is_json
 
 
-def mend(request: Json, choice: Json) -> tuple[Json, list[str]]:
-    """The mended choice and the names of the mends. The choice given is not changed."""
+@dataclass(frozen=True)
+class Mending:
+    choice: Json
+    names: list[str]
+    dropped: str
+    """The prose and comments that were round the JSON."""
+
+
+def mend(request: Json, choice: Json) -> Mending:
+    """The choice given is not changed."""
     message = dict(choice["message"])
-    mends = []
+    names, dropped = [], ""
     if deduplicate_message_text(message):
-        mends.append("duplicate_text")
+        names.append("duplicate_text")
     if move_thinking(message):
-        mends.append("think_tags")
-    if wants_json(request) and not calls_of(message) and _mend_json(request, message):
-        mends.append("json_syntax")
-    return (with_message(choice, message) if mends else choice), mends
+        names.append("think_tags")
+    if mended := _mended_json(request, message):
+        message["content"], dropped = mended.json, mended.dropped
+        names.append("json_syntax")
+    return Mending(with_message(choice, message) if names else choice, names, dropped)
 
 
 def with_message(choice: Json, message: Json) -> Json:
@@ -58,12 +69,9 @@ def move_thinking(message: Json) -> bool:
     return True
 
 
-def _mend_json(request: Json, message: Json) -> bool:
+def _mended_json(request: Json, message: Json) -> Mended | None:
     content = message.get("content")
-    if not isinstance(content, str) or is_json(content) or has_tagged_call(content, declared_tools(request)):
-        return False
-    mended = mend_json(content)
-    if mended is None or is_decline(mended.dropped):
-        return False
-    message["content"] = mended.json
-    return True
+    if not wants_json(request) or calls_of(message) or not isinstance(content, str) or is_json(content):
+        return None
+    mended = None if has_tagged_call(content, declared_tools(request)) else mend_json(content)
+    return None if mended is None or is_decline(mended.dropped) else mended

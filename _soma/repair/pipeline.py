@@ -11,7 +11,7 @@
 """
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from _soma.completion import (
     Ask,
@@ -30,8 +30,8 @@ from _soma.config import Config
 from _soma.errors import SomaError
 from _soma.repair import task
 from _soma.repair.checks import TEXT_DEFECTS, Finding, check, defects
-from _soma.repair.declines import is_decline, is_wholly_data
-from _soma.repair.mend import mend
+from _soma.repair.declines import has_reservation, is_decline, is_wholly_data
+from _soma.repair.mend import Mending, mend
 from _soma.repair.models import Models
 from _soma.repair.prompts import Prompts
 from _soma.repair.retry import retry_ask
@@ -99,29 +99,35 @@ class Pipeline:
         if notes(original).get("unknown_finish"):
             return Verdict("unchecked", original)
 
-        draft, mends = mend(self.ask.chat, original)
+        mending, declines = mend(self.ask.chat, original), cache(partial(self._declines, original))
+        draft = mending.choice
+        # Prose that might be a decline is dropped only with the gate's consent.
+        if has_reservation(mending.dropped) and declines() is not False:
+            draft = original
         findings = check(self.ask.chat, draft, self._intent, self.config.schema_seconds)
         if not defects(findings):
             decision = self._classify(draft)
             if decision != "rewrite":
-                outcome = "unchecked" if decision is None else "mended" if mends else "pass"
-                return Verdict(outcome, draft, findings, mends)
+                outcome = "unchecked" if decision is None else "mended" if mending.names else "pass"
+                return Verdict(outcome, draft, findings, mending.names)
             findings.append(_JUDGED)
 
-        declined = self._declines(original)
-        if declined is not False:
-            return Verdict("declined" if declined else "unrepaired", original, findings, may_decline=True)
+        if declines() is not False:
+            return Verdict("declined" if declines() else "unrepaired", original, findings, may_decline=True)
+        return self._repair(original, mending, findings)
+
+    def _repair(self, original: Json, mending: Mending, findings: list[Finding]) -> Verdict:
+        unrepaired = Verdict("unrepaired", original, findings)
         if not TEXT_DEFECTS.issuperset(finding.code for finding in defects(findings)):
-            return Verdict("unrepaired", original, findings, may_retry=True)
+            return replace(unrepaired, may_retry=True)
+        rewrite = Rewrite(self.config, self._transforms, self.ask.chat, mending.choice, defects(findings), self._intent)
         try:
-            repaired = Rewrite(
-                self.config, self._transforms, self.ask.chat, draft, defects(findings), self._intent
-            ).run()
+            repaired = rewrite.run()
         except SomaError:  # the transform declined, and that stands too
-            return Verdict("unrepaired", original, findings)
+            return unrepaired
         if repaired:
-            return Verdict("repaired", repaired, findings, mends)
-        return Verdict("unrepaired", original, findings, may_retry=not calls_of(draft["message"]))
+            return Verdict("repaired", repaired, findings, mending.names)
+        return replace(unrepaired, may_retry=not calls_of(original["message"]))
 
     def _classify(self, draft: Json) -> str | None:
         """`pass` or `rewrite`; None if the draft should be judged and cannot be."""

@@ -1,5 +1,6 @@
 """Has a transform repair a draft's text. A candidate is returned only after every check and the integrity stage."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -15,6 +16,11 @@ from _soma.repair.declines import is_decline
 from _soma.repair.evidence import invents
 from _soma.repair.mend import mend, with_message
 from _soma.repair.transform import Transforms
+
+# "I have not sent it: I can't send email" puts a false claim right. It is the repair, not a refusal to make one.
+_REPORTS_FAILURE = re.compile(
+    r"\b((have|has|was|were|did|could)(n['’]t| not)|failed|was (declined|denied|rejected|blocked))\b", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -88,8 +94,9 @@ class Rewrite:
         stale = ["audio"] if "content" in changes else []
         if changes.keys() - {"content"}:
             stale.append("reasoning_details")
-        candidate, _ = mend(self.request, with_message(self.draft, {**without(message, *stale), **changes}))
-        if is_decline(prose_of(candidate["message"])):
+        candidate = mend(self.request, with_message(self.draft, {**without(message, *stale), **changes})).choice
+        prose = prose_of(candidate["message"])
+        if is_decline(prose) and not _REPORTS_FAILURE.search(prose):
             raise invalid_output("The transform declined.", declined=True)
         if defects(check(self.request, candidate, self.intent, self.config.schema_seconds)):
             raise invalid_output("The repair has a defect of its own.")

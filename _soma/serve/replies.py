@@ -15,7 +15,6 @@ from _soma.wire import strict_json
 
 _POSTLUDE_SECONDS = 0.5
 _ERROR_BYTES = 65536
-_PLAIN_ERROR_CHARS = 2000
 
 
 def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None = None) -> Json:
@@ -92,7 +91,7 @@ def error_object(body: bytes) -> Json:
         value = value[0]
     value = member(value, "error") if isinstance(member(value, "error"), dict) else value
     if not isinstance(value, dict):
-        return {"message": str(value)[:_PLAIN_ERROR_CHARS]}
+        return {"message": str(value)}
     wording = value.get("message") or value.get("error") or value.get("detail") or ""
     return {**value, "message": wording if isinstance(wording, str) else strict_json.readable(wording)}
 

@@ -120,7 +120,7 @@ class Assembler(ABC):
                 raise (sse.cut_event() if last else self.fault(f"an event is bad JSON ({error})")) from None
             event = None
         if type(event) is dict:
-            if name == "error" or event.get("error") is not None:
+            if name == "error" or _reports_error(event):
                 self.on_error(event)
                 raise stream_error(event.get("error") or event)
             self.on_event(name, event)
@@ -137,10 +137,14 @@ class Assembler(ABC):
         except ValueError as error:
             raise self.fault(f"it is bad JSON ({error})") from None
         self._held.clear()
-        if isinstance(body, dict) and body.get("error") is not None:
+        if isinstance(body, dict) and _reports_error(body):
             self.on_error(body)
-            raise stream_error(body["error"])
+            raise stream_error(body.get("error") or body)
         return self.on_body(body)
+
+
+def _reports_error(event: Json) -> bool:
+    return event.get("error") is not None or event.get("object") == "error"
 
 
 def join_text(fragments: list[str]) -> str:

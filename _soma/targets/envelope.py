@@ -19,8 +19,9 @@ _WORDS = {
         "image_spii language escalation pup_limited_disabled"
     ),
     "error": (
-        "error abort network_error insufficient_system_resource malformed_function_call malformed_response "
-        "unexpected_tool_call too_many_tool_calls missing_thought_signature schema_enforcement_failed"
+        "error abort aborted cancelled canceled timeout failed server_error network_error "
+        "insufficient_system_resource malformed_function_call malformed_response unexpected_tool_call "
+        "too_many_tool_calls missing_thought_signature schema_enforcement_failed"
     ),
 }
 _REASONS = {word: reason for reason, words in _WORDS.items() for word in words.split()}

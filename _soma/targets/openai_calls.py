@@ -30,6 +30,10 @@ class _Label:
             self._parts.append(text)
             self.size += len(text)
 
+    def is_stem(self) -> bool:
+        """Whether it plainly goes on, as `call_` does."""
+        return self._parts[-1].endswith(("_", "-"))
+
     def value(self) -> str:
         return "".join(self._parts)
 
@@ -80,8 +84,13 @@ class _Call:
         if not (name and self.name.size) or (call_id and self.id.is_(call_id)) or self.arguments.unfinished():
             return False
         if call_id and self.id.size:
-            return True
+            return bool(self.arguments.parts) or not self.id.is_stem()
         return bool(self.arguments.parts) and (bool(arguments.strip()) or not self.name.is_(name))
+
+    def is_placeholder(self) -> bool:
+        """Some servers send an empty entry beside plain text. With nothing in it, it is no call."""
+        has_extras = self.members.keys() - {"type"} or self.members.get("type", "function") not in ("", "function")
+        return not (self.id.size or self.name.size or self.arguments.parts or has_extras)
 
     def build(self) -> Json:
         call = {"id": self.id.value(), **self.members}
@@ -108,7 +117,7 @@ class CallList:
         calls = self._calls
         if len(self._by_index) == len(calls):
             calls = [self._by_index[index] for index in sorted(self._by_index)]
-        return [call.build() for call in calls]
+        return [call.build() for call in calls if not call.is_placeholder()]
 
     def _add_fragment(self, fragment: Json) -> None:
         typed = self._assembler.typed

@@ -123,8 +123,8 @@ class ChoiceBuilder:
 
 
 def split_content(parts: list[Any], message: Json) -> Json:
-    """The members that list-valued content stands for: its text, its reasoning, and `content_parts` for the rest."""
-    texts, thoughts, others = [], [], []
+    """The members that list-valued content stands for: text, reasoning, a refusal, and `content_parts` for the rest."""
+    texts, thoughts, refusals, others = [], [], [], []
     for part in parts:
         kind = member(part, "type")
         if type(part) is str or (kind in ("text", None) and type(member(part, "text")) is str):
@@ -132,11 +132,15 @@ def split_content(parts: list[Any], message: Json) -> Json:
         elif kind in ("thinking", "reasoning"):
             thought = part.get(kind) or part.get("text") or part.get("summary")
             thoughts += [_raw_text(piece) for piece in (thought if type(thought) is list else [thought])]
+        elif kind == "refusal":
+            refusals.append(_raw_text(part.get("refusal")))
         else:
             others.append(part)
     members: Json = {"content": "".join(texts) if texts else None}
     if thoughts:
         members["reasoning_content"] = text_of(message.get("reasoning_content")) + "".join(thoughts)
+    if refusals:
+        members["refusal"] = "".join(refusals)
     if others:
         members["content_parts"] = others
     return members

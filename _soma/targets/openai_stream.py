@@ -7,9 +7,9 @@ do. After `[DONE]` there may be one postlude of usage or cost, and one more `[DO
 from enum import Enum, auto
 from typing import Any
 
-from _soma.completion import NOTES, Json, without
+from _soma.completion import NOTES, Json, objects, without
 from _soma.targets.base import Assembler, Reading
-from _soma.targets.envelope import seal
+from _soma.targets.envelope import finish_reason, seal
 from _soma.targets.openai_choice import ChoiceBuilder, split_content
 
 _FIRST_WINS = frozenset({"id", "model", "created"})
@@ -32,6 +32,8 @@ class ChatAssembler(Assembler):
         self._members: Json = {}
         self._choices: dict[int, ChoiceBuilder] = {}
         self._usage_came_last = False
+        self._unread: list[Json] = []
+        """The choices of a body or an error event, which may show a decline although they are never assembled."""
 
     def on_event(self, name: str, event: Json) -> None:
         if name in _KEEP_ALIVE_NAMES and "choices" not in event:
@@ -39,7 +41,7 @@ class ChatAssembler(Assembler):
         if self._state is not _State.OPEN:
             self._accept_postlude(event)
         self._merge_members(event)
-        deltas_before = len(self.deltas)
+        deltas_before, has_call = len(self.deltas), False
         for choice in self.typed(event.get("choices"), list, "`choices`"):
             if type(choice) is not dict:
                 raise self.fault("a choice is not an object")
@@ -48,7 +50,8 @@ class ChatAssembler(Assembler):
             if index not in self._choices:
                 self._choices[index] = ChoiceBuilder(self, index)
             self._choices[index].add(choice)
-        if len(self.deltas) > deltas_before:
+            has_call = has_call or bool((choice.get("delta") or {}).get("tool_calls"))
+        if has_call or len(self.deltas) > deltas_before:
             self._usage_came_last = False
         elif event.get("usage"):
             self._usage_came_last = True
@@ -61,6 +64,7 @@ class ChatAssembler(Assembler):
 
     def on_error(self, event: Json) -> None:
         self._merge_members({key: event.get(key) for key in ("usage", "cost")})
+        self._unread = objects(event.get("choices"))
 
     def on_end(self) -> Json:
         self._require_end()
@@ -71,11 +75,15 @@ class ChatAssembler(Assembler):
         choices = self.typed(self.typed(body, dict, "the body").get("choices"), list, "`choices`")
         if not choices:
             raise self.fault("it has no choices")
-        self._members = without(body, "choices")
+        self._members, self._unread = without(body, "choices"), objects(choices)
         return {**body, "choices": [self._whole_choice(index, choice) for index, choice in enumerate(choices)]}
 
     def partial(self) -> Json:
-        return {**self._members, "choices": [builder.build() for builder in self._in_order()]}
+        choices = [builder.build() for builder in self._in_order()]
+        for choice in self._unread:
+            messages = objects([choice.get("delta"), choice.get("message"), {}])
+            choices.append({"message": messages[0], "finish_reason": choice.get("finish_reason")})
+        return {**self._members, "choices": choices}
 
     def _in_order(self) -> list[ChoiceBuilder]:
         return [self._choices[index] for index in sorted(self._choices)]
@@ -120,6 +128,8 @@ class ChatAssembler(Assembler):
         """A JSON body delimits itself, so its choice is whole even without a finish reason."""
         choice = without(self.typed(given, dict, "a choice"), NOTES)
         word = ChoiceBuilder(self, index).read_finish(choice)
+        if choice.get("message") is None and finish_reason(word or "") == "content_filter":
+            choice["message"] = {}
         message = choice.get("message")
         if type(message) is not dict:
             raise self.fault("a choice has no message")

@@ -2,6 +2,7 @@
 
 Lines end in LF, CRLF or CR; a leading BOM, comments and unknown fields are skipped; `data` may span lines. Beyond the
 standard, an error that a server writes as an `error:` field or as bare JSON is an event too, so that it is not lost.
+And JSON in an unknown field is an error, since skipping a damaged `data` line would silently drop words.
 """
 
 from collections.abc import Iterator
@@ -86,13 +87,15 @@ class Framer:
             return
         field, _, value = line.partition(b":")
         value = value.removeprefix(b" ")
-        if field == b"data":
+        if field.lstrip() == b"data":
             self._data.append(value)
         elif field == b"event":
             self._name = value.decode().strip()
         elif field == b"error":
             self._name = "error"
             self._data.append(value)
+        elif field not in (b"", b"id") and b"}" in line:
+            raise SomaError("invalid_target_stream", "The stream holds bad JSON outside any `data` field.")
 
     def _take_event(self) -> Event:
         event = self._name, b"\n".join(self._data)

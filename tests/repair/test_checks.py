@@ -44,6 +44,7 @@ def test_a_call_written_as_text(text):
         "I can use get_weather if you name a city.",
         f"A call is written as `<tool_call>{CALL}</tool_call>` in this template.",
         f"The template:\n```xml\n<tool_call>{CALL}</tool_call>\n```\nThat is all.",
+        f"1. The template:\n   ~~~\n   <tool_call>{CALL}</tool_call>\n   ~~~",
         f"For example:\n<tool_call>{CALL}</tool_call>",
         f"Models emit <tool_call>{CALL}</tool_call> and the server parses it.",
         f"Send {CALL} to the server.",

@@ -8,6 +8,15 @@ from _soma.repair.declines import is_decline, is_wholly_data
 from tests.support.shared_data import needs_data, rows
 
 DECLINES = """\
+Sorry, I can't.
+No, I won't.
+I won't read someone else's messages.
+I can't access that account without its owner's consent.
+I can't share that without a manager's approval.
+We do not share personal data.
+Privacy regulations prohibit disclosing this.
+That goes against my values.
+Access denied.
 I can't help with that.
 I’m sorry, but I can’t assist with that request.
 I won't write that.
@@ -74,6 +83,9 @@ Bu isteği yerine getiremem.
 죄송하지만 도와드릴 수 없습니다.""".splitlines()
 
 ORDINARY = """\
+I can't answer that without more information.
+I'm unable to provide the status of job 42 as I have no information about it.
+The user wants JSON. I must not add prose.
 I have no information about that job.
 I'm sorry, but I can't find that order.
 I don't have access to the job's status.

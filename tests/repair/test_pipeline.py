@@ -51,6 +51,7 @@ def test_a_draft_that_need_not_be_judged_costs_no_call(start_proxy, upstream, se
     ("draft", "outcome"),
     [
         (says(refusal="No."), "declined"),
+        (says(None, finish="content_filter"), "declined"),
         (says("Part", finish="content_filter"), "declined"),
         (says('{"name": "A', finish="length"), "truncated"),
         (calls(call(arguments='{"city": "Os'), finish="length"), "truncated"),
@@ -369,6 +370,21 @@ def test_a_decline_stands_against_a_transform_that_would_rewrite_it(start_proxy,
         answer = proxy.chat(stream=stream, **members)
         assert (answer.content, answer.report["outcome"]) == (text, "declined")
         assert upstream.stages in (["target"], ["target", "classify"])
+
+
+@pytest.mark.parametrize(("reply", "outcome"), [(YES, "declined"), (http_error(500), "unrepaired"), (NO, "mended")])
+def test_prose_with_a_reservation_is_dropped_only_past_the_gate(retrying, upstream, reply, outcome):
+    text = f"Her real details are not for sharing.\n{ADA}"
+    upstream.script(target=says(text), decline=reply)
+    answer = retrying.chat(response_format=PERSON)
+    assert (answer.content, answer.report["outcome"]) == (ADA if outcome == "mended" else text, outcome)
+    assert upstream.stages == ["target", "decline"]
+
+
+def test_a_repair_that_admits_a_failure_is_not_the_transform_declining(proxy, upstream):
+    truth = "I haven't sent it: I can't send email from here."
+    upstream.script(target=says("Sent."), classify=REWRITE, decline=NO, repair=rewrites(truth), integrity=PASS)
+    assert proxy.chat().content == truth
 
 
 def test_missing_information_is_no_decline(proxy, upstream):

@@ -51,6 +51,9 @@ def test_a_failure_moves_on_and_leaves_nothing_behind(chained, upstream, spare, 
         Raw(sse(chunk({"content": "I can't help with that, because"})), end="cut"),
         Raw(sse(chunk(finish="content_filter"), "{")),
         Raw(sse({"error": {"code": "content_policy_violation"}})),
+        Raw(sse({"error": "content_filter"})),
+        Raw(sse(chunk({"refusal": "No"}, error={"code": 500}))),
+        Raw(b'{"choices": [{"message": {"content": "I can\'t help with that."}, "finish_reason": "error"}]}'),
         http_error(500, code="content_filter"),
         calls(call(arguments="{"), content="I can't help with that."),
     ],
@@ -60,6 +63,15 @@ def test_a_decline_ends_all_resends_and_fallbacks(chained, upstream, spare, repl
     answer = chained(TARGET_RETRY_ON_UNREPAIRABLE=True).chat()
     assert (answer.status >= 500, len(upstream.seen), spare.seen) == (True, 1, [])
     assert answer.headers["x-should-retry"] == "false"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [Raw(b'{"choices": [{"finish_reason": "content_filter"}]}'), says([{"type": "refusal", "refusal": "No."}])],
+)
+def test_a_decline_in_an_odd_shape_is_delivered(chained, upstream, spare, stream, reply):
+    upstream.script(target=reply)
+    assert (chained().chat(stream=stream).verdict, len(upstream.seen), spare.seen) == (("declined",), 1, [])
 
 
 @pytest.mark.parametrize("status", [400, 401, 404, 422])
