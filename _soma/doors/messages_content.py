@@ -4,13 +4,13 @@ Such a block is no error here, since an Anthropic target gets the request as it 
 is marked, so that a judge knows that there was more than it sees.
 """
 
-from _soma.completion import Json, member, objects, text_of
+from _soma.completion import Json, member, text_of
 from _soma.doors import carry
 from _soma.doors.conversation import Conversation, assistant_message, function_call, text_part
 from _soma.doors.fields import Fields
+from _soma.thinking import THINKING_TYPES
 from _soma.wire.strict_json import readable
 
-THINKING_TYPES = ("thinking", "redacted_thinking")
 TOOL_CHANGES = ("tool_addition", "tool_removal")
 
 
@@ -18,16 +18,6 @@ def is_unsigned_thinking(block: object) -> bool:
     """Whether a block holds reasoning that no Anthropic server signed."""
     signature = member(block, "signature") or carry.PREFIX
     return member(block, "type") == "thinking" and str(signature).startswith(carry.PREFIX)
-
-
-def without_unsigned_thinking(messages: list[Json]) -> list[Json]:
-    kept = []
-    for message in messages:
-        if not any(map(is_unsigned_thinking, objects(message["content"]))):
-            kept.append(message)
-        elif blocks := [block for block in message["content"] if not is_unsigned_thinking(block)]:
-            kept.append({**message, "content": blocks})
-    return kept
 
 
 def blocks_of(owner: Fields, name: str = "content") -> list[Fields]:
@@ -89,6 +79,8 @@ class Turns:
 
     def _translated(self, block: Fields) -> list[Json]:
         kind = block.value["type"]
+        if member(block.value, "citations", "enabled"):
+            self.untranslatable.append(block.path_of("citations"))
         if kind == "text":
             return [_text(block)]
         if kind == "image" and (url := _url(block.child("source"))):

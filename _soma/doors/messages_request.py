@@ -7,11 +7,16 @@ them; those whose loss would change the answer's meaning are listed as untransla
 
 from _soma.completion import Ask, Json, Native, member
 from _soma.doors.fields import Fields, present
-from _soma.doors.messages_content import Turns, blocks_of, without_unsigned_thinking
+from _soma.doors.messages_content import Turns, blocks_of, is_unsigned_thinking
+from _soma.thinking import without_blocks
+from _soma.wire.strict_json import readable
 
 _SERVER_FEATURES = ("mcp_servers", "container", "thread", "resumption", "compaction")
+# Where a request runs and who pays for it, each with the values that ask for nothing.
+_TERMS = {"inference_geo": (None, "global"), "billing_policy": (None, {"type": "billing_policy", "bill_to": "self"})}
 _CHOICES = {"auto": "auto", "any": "required", "none": "none"}
 _EFFORT_BELOW_BUDGET = ((4096, "low"), (16384, "medium"))
+_BEYOND_MOST_SERVERS = ("xhigh", "max")
 
 
 def read_request(body: Json, headers: dict[str, str]) -> Ask:
@@ -23,16 +28,17 @@ def read_request(body: Json, headers: dict[str, str]) -> Ask:
         **request.pick(model=str, stream=bool, max_tokens=int, temperature=float, top_p=float, top_k=int),
         "messages": turns.messages,
         "stop": request.get("stop_sequences", list) or None,
-        "reasoning_effort": _effort(request.child("thinking")),
+        "reasoning_effort": _effort(request),
         "response_format": _response_format(request),
         **_tool_members(request, tools),
     }
     untranslatable = (
         *(name for name in _SERVER_FEATURES if body.get(name)),
+        *(name for name, usual in _TERMS.items() if body.get(name) not in usual),
         *(tool.path for tool in tools if not _is_function(tool)),
         *turns.untranslatable,
     )
-    native = {**body, "messages": without_unsigned_thinking(body["messages"])}
+    native = without_blocks(body, is_unsigned_thinking)
     return Ask(present(chat), headers, Native("anthropic", native, untranslatable))
 
 
@@ -60,6 +66,8 @@ def _chat_tool(tool: Fields) -> Json:
     if not _is_function(tool):
         return tool.pick(type=str, name=str)
     function = {"name": tool.need("name", str), **tool.pick(description=str, strict=bool)}
+    if examples := tool.get("input_examples", list):
+        function["description"] = f"{function.get('description', '')}\n\nExample inputs: {readable(examples)}".lstrip()
     return {"type": "function", "function": {**function, "parameters": tool.need("input_schema", dict)}}
 
 
@@ -85,10 +93,13 @@ def _tool_choice(choice: Fields) -> str | Json:
     return _CHOICES[kind]
 
 
-def _effort(thinking: Fields) -> str | None:
-    """Only a budget asks for an effort. `adaptive` leaves it to the model, and one that cannot reason rejects any."""
+def _effort(request: Fields) -> str | None:
+    """`adaptive` thinking with no effort leaves it to the model."""
+    thinking, effort = request.child("thinking"), request.child("output_config").get("effort", str)
+    if thinking.get("type", str) == "disabled":
+        return "none"
     if thinking.get("type", str) != "enabled":
-        return None
+        return "high" if effort in _BEYOND_MOST_SERVERS else effort
     budget = thinking.get("budget_tokens", int) or 0
     return next((effort for limit, effort in _EFFORT_BELOW_BUDGET if budget < limit), "high")
 

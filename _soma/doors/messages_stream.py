@@ -8,7 +8,9 @@ from _soma.wire.strict_json import readable
 
 _CALL_TYPES = ("tool_use", "server_tool_use", "mcp_tool_use")
 _IN_DELTA = ("stop_reason", "stop_sequence", "stop_details", "container")
-_BESIDE_DELTA = ("usage", "context_management", "cost", "soma")
+_BESIDE_DELTA = ("usage", "context_management")
+# SDKs build their final message from `message_start`, and take only the members that they know from `message_delta`.
+_AT_BOTH_ENDS = ("cost", "soma")
 
 
 def message_events(message: Json, arguments: dict[str, str], size: int) -> Iterator[Json]:
@@ -21,7 +23,7 @@ def message_events(message: Json, arguments: dict[str, str], size: int) -> Itera
         yield {"type": "content_block_start", "index": index, "content_block": start}
         yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
-    yield {"type": "message_delta", "delta": _only(message, _IN_DELTA), **_only(message, _BESIDE_DELTA)}
+    yield {"type": "message_delta", "delta": _only(message, _IN_DELTA), **_only(message, _BESIDE_DELTA + _AT_BOTH_ENDS)}
     yield {"type": "message_stop"}
 
 

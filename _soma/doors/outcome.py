@@ -10,7 +10,9 @@ from _soma.report import Call, Report
 
 _CHAT_MEMBERS = ("id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier")
 _OVERFLOW = re.compile(
-    r"context.(length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens", re.IGNORECASE
+    r"context.(length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens"
+    r"|maximum prompt length|exceeded model token limit",
+    re.IGNORECASE,
 )
 
 
@@ -53,6 +55,8 @@ def cost_of(report: Json) -> Json:
 
 def is_overflow(error: SomaError) -> bool:
     """Whether a target said that the conversation does not fit its context, which agents answer by compacting it."""
+    if error.code == "target_stream_error":  # its wording has the server's code
+        return bool(_OVERFLOW.search(error.wording))
     if not isinstance(error, UpstreamError) or error.status not in (400, 413, 422):
         return False
     return bool(_OVERFLOW.search(f"{error.detail.get('code')} {error.wording}"))

@@ -1,14 +1,14 @@
 """Rewords a door's translation when a server rejects a choice that the door made, and the client cannot change.
 
-No one chat form suits every server: some know only `max_tokens` and some only `max_completion_tokens`, and some chat
-templates allow a system message only at the start. Each rewording is tried once, and never after a decline.
+No one chat form suits every server: some know only `max_completion_tokens`, some allow a system message only at the
+start, and some take no reasoning, earlier or asked for. Each rewording is tried once, and never after a decline.
 """
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from _soma.completion import Ask, Json, without
+from _soma.completion import REASONING_FIELDS, Ask, Json, without
 from _soma.doors.conversation import Conversation, content_of, text_part
 from _soma.errors import UpstreamError
 
@@ -20,8 +20,8 @@ def draft_reworded(draft: Callable[[Ask], Json], ask: Ask) -> tuple[Ask, Json]:
             return ask, draft(ask)
         except UpstreamError as error:
             chat = ask.chat
-            for complaint, reword in _REWORDINGS:
-                if complaint.search(error.wording):
+            for complaint, reword in _REWORDINGS + (_MESSAGES_REWORDINGS if ask.native else ()):
+                if all(re.search(words, error.wording, re.IGNORECASE) for words in complaint):
                     chat = reword(chat)
             # A rewording of a reworded request changes nothing, which ends the loop.
             if error.declined or chat == ask.chat:
@@ -33,6 +33,14 @@ def _with_newer_limit(chat: Json) -> Json:
     if "max_tokens" not in chat:
         return chat
     return {**without(chat, "max_tokens"), "max_completion_tokens": chat["max_tokens"]}
+
+
+def _without_earlier_reasoning(chat: Json) -> Json:
+    return {**chat, "messages": [without(message, *REASONING_FIELDS) for message in chat["messages"]]}
+
+
+def _without_effort(chat: Json) -> Json:
+    return without(chat, "reasoning_effort")
 
 
 def _with_alternating_roles(chat: Json) -> Json:
@@ -57,10 +65,18 @@ def _parts(message: Json) -> list[Json]:
     return [text_part(content)] if isinstance(content, str) else list(content)
 
 
-_REWORDINGS = (
-    (re.compile(r"use .?max_completion_tokens", re.IGNORECASE), _with_newer_limit),
+_Rewordings = tuple[tuple[list[str], Callable[[Json], Json]], ...]
+"""Each with the patterns that an error's wording must all match."""
+
+_REWORDINGS: _Rewordings = (
+    (["use .?max_completion_tokens"], _with_newer_limit),
+    (["system message must be at the beginning|role .system. after|roles must alternate"], _with_alternating_roles),
     (
-        re.compile(r"system message must be at the beginning|role .system. after|roles must alternate", re.IGNORECASE),
-        _with_alternating_roles,
+        [r"\breasoning(_content)?\b", "messages", "unsupported|not permitted|unknown|unrecognized"],
+        _without_earlier_reasoning,
     ),
+)
+# A Responses client names its effort. For a Messages client the door infers one, which not every model can take.
+_MESSAGES_REWORDINGS: _Rewordings = (
+    (["reasoning.effort|thinking[ _]?(level|budget)|not support thinking|only works in thinking"], _without_effort),
 )

@@ -1,7 +1,5 @@
 """The Messages routes. Tokens are counted by the target where it can; an estimate says that it is one."""
 
-from urllib.parse import quote
-
 from flask import Blueprint, Response, g, request
 
 from _soma.completion import Ask, Json, without
@@ -13,6 +11,7 @@ from _soma.serve.body import read_body
 from _soma.serve.exchange import Exchange
 from _soma.serve.upstream import Upstream
 from _soma.targets import TARGETS
+from _soma.targets.gemini import resource_name
 
 _NO_SUCH_ROUTE = (404, 405, 501)
 
@@ -55,7 +54,7 @@ def _count_as_anthropic(upstream: Upstream, ask: Ask, model: str, body: Json) ->
 
 
 def _count_as_gemini(upstream: Upstream, ask: Ask, model: str, body: Json) -> Json:
-    name = "models/" + quote(model.removeprefix("models/"), safe="@", errors="replace")
+    name = resource_name(model)
     counted = upstream.fetch(f"/{name}:countTokens", ask, {"generateContentRequest": {**body, "model": name}})
     return {"input_tokens": counted.get("totalTokens")}
 

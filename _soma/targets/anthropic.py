@@ -2,6 +2,7 @@
 
 from _soma.completion import Ask, Json, Native, objects, without
 from _soma.endpoint import Credential, Endpoint
+from _soma.targets.anthropic_messages import with_legal_ids
 from _soma.targets.anthropic_request import translate
 from _soma.targets.anthropic_stream import MessageAssembler
 from _soma.targets.base import Outbound, Target
@@ -27,7 +28,8 @@ def headers(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> dict
     if credential is None:
         return result
     # An Anthropic client's bearer is a sign-in token; any other client has no other place to put an API key.
-    if credential.header == "authorization" and _native(ask):
+    # Only the version header shows such a client in the calls that soma makes for it, to a transform or for models.
+    if credential.header == "authorization" and (_native(ask) or "anthropic-version" in ask.headers):
         result["authorization"] = f"{credential.scheme} {credential.key}".strip()
     else:
         result["x-api-key"] = credential.key
@@ -46,6 +48,8 @@ def _native(ask: Ask) -> Native | None:
 
 def _as_written(native: Native) -> Json:
     body = without(native.body, "stream")
+    if "messages" in body:
+        body["messages"] = with_legal_ids(body["messages"])
     if not native.directive:
         return body
     system = body.get("system")

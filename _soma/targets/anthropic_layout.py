@@ -5,7 +5,7 @@ places: text has a `length`. Any other block (a server tool's, say) is held whol
 """
 
 from _soma.completion import Json, is_text, member, without
-from _soma.targets.anthropic_thinking import THINKING_TYPES
+from _soma.thinking import THINKING_TYPES
 
 _PLAIN_ORDER = ("thinking", "text", "tool_use")
 

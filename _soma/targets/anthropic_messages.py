@@ -6,7 +6,6 @@ import re
 from collections import Counter
 
 from _soma.completion import Json, is_text, member, objects
-from _soma.errors import invalid_request
 from _soma.targets.anthropic_layout import arranged, is_sealed
 from _soma.targets.chat_turns import Call, Media, Part, Text, Turn, append_turn, inexpressible
 
@@ -32,8 +31,25 @@ class _CallIds:
 
     def for_result(self, turn: Turn) -> str:
         if turn.call_id not in self._latest:
-            raise invalid_request(f"{turn.where}.tool_call_id", "does not match an earlier tool call")
+            raise turn.orphaned()
         return self._latest[turn.call_id]
+
+    def renamed(self, block: Json) -> Json:
+        """A block of a native request, whose faults are left for the server to name."""
+        if block.get("type") == "tool_use":
+            return {**block, "id": self.for_call(str(block.get("id")))}
+        if block.get("type") == "tool_result" and (legal := self._latest.get(str(block.get("tool_use_id")))):
+            return {**block, "tool_use_id": legal}
+        return block
+
+
+def with_legal_ids(messages: list[Json]) -> list[Json]:
+    """A Messages client echoes the ids that it was given, and some may be from a fallback of another protocol."""
+    ids = _CallIds()
+    return [
+        {**message, "content": [*map(ids.renamed, message["content"])]} if objects(message["content"]) else message
+        for message in messages
+    ]
 
 
 def native_messages(turns: list[Turn]) -> list[Json]:

@@ -2,8 +2,8 @@
 
 from _soma.completion import NOTES, Json, objects, without
 from _soma.targets.anthropic_layout import is_sealed, layout_of
-from _soma.targets.anthropic_thinking import THINKING_TYPES
 from _soma.targets.usage import chat_usage, count
+from _soma.thinking import THINKING_TYPES
 
 _CHAT_TYPES = ("text", "tool_use", *THINKING_TYPES)
 _OF_THE_CHOICE = ("stop_sequence", "stop_details")

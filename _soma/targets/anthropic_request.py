@@ -1,12 +1,13 @@
 """A chat request as the body of a Messages request."""
 
-from _soma.completion import Json, member
+from _soma.completion import Json, is_text, member
 from _soma.targets import chat_options
 from _soma.targets.anthropic_messages import PROTOCOL, cache_control, native_messages, text_block
 from _soma.targets.anthropic_schema import enforceable
-from _soma.targets.anthropic_thinking import thinking_for, without_unusable_thinking
+from _soma.targets.anthropic_thinking import thinking_for
 from _soma.targets.chat_options import Function, Tools
 from _soma.targets.chat_turns import Text, read_messages
+from _soma.thinking import without_unusable_thinking
 from _soma.wire.strict_json import readable
 
 # The protocol requires a limit. These are the most that every model of Claude 3, and every later one, accepts.
@@ -26,7 +27,7 @@ def translate(chat: Json, model: str) -> Json:
     body |= _tool_members(chat_options.read_tools(chat, PROTOCOL), chat.get("parallel_tool_calls") is False)
     if stop := chat_options.stop_sequences(chat):
         body["stop_sequences"] = stop
-    if user_id := member(chat, "metadata", "user_id"):
+    if user_id := _user_id(chat):
         body["metadata"] = {"user_id": user_id}
     if (effort := chat_options.reasoning_effort(chat)) and "thinking" not in unknown:
         body |= thinking_for(effort, model, limit)
@@ -38,6 +39,12 @@ def translate(chat: Json, model: str) -> Json:
     if system:
         body["system"] = [text_block(text) for text in system]
     return without_unusable_thinking(chat_options.merged(body, unknown))
+
+
+def _user_id(chat: Json) -> str | None:
+    """Anthropic rejects an email address here, which OpenAI's `user` often is."""
+    given = member(chat, "metadata", "user_id"), chat.get("safety_identifier"), chat.get("user")
+    return next((name for name in given if is_text(name) and "@" not in str(name)), None)
 
 
 def _json_instruction(schema: Json) -> Text:

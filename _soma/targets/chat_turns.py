@@ -66,6 +66,9 @@ class Turn:
     def call_id(self) -> str:
         return required_text(self.given.get("tool_call_id"), f"{self.where}.tool_call_id")
 
+    def orphaned(self) -> SomaError:
+        return invalid_request(f"{self.where}.tool_call_id", "does not match an earlier tool call")
+
 
 def expect(value: Any, kind: type, where: str) -> Any:
     """A member that must be of this JSON type; null stands for the type's empty value."""

@@ -11,16 +11,20 @@ from _soma.targets.gemini_stream import ContentAssembler
 
 
 def build(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> Outbound:
-    model = endpoint.model_for(ask.chat.get("model")).removeprefix("models/")
-    if not model:
-        raise invalid_request("model", "is required")
-    # Quoted whole, so that a client's model name cannot steer the request, and its key, to another route.
-    path = f"/models/{quote(model, safe='@', errors='replace')}"
+    model = endpoint.model_for(ask.chat.get("model"))
+    path = f"/{resource_name(model)}"
     if ask.chat.get("stream"):
         url = endpoint.url_for(f"{path}:streamGenerateContent", "alt=sse")
     else:
         url = endpoint.url_for(f"{path}:generateContent")
     return Outbound(url, headers(ask, endpoint, credential), translate(ask.chat, model))
+
+
+def resource_name(model: str) -> str:
+    if not (name := model.removeprefix("models/")):
+        raise invalid_request("model", "is required")
+    # Quoted whole, so that a client's model name cannot steer the request, and its key, to another route.
+    return f"models/{quote(name, safe='@', errors='replace')}"
 
 
 def headers(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> dict[str, str]:

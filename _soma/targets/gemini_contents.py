@@ -3,7 +3,6 @@
 from itertools import groupby
 
 from _soma.completion import Json, member, objects
-from _soma.errors import invalid_request
 from _soma.targets.chat_turns import Call, Media, Part, Text, Turn, append_turn, inexpressible
 from _soma.targets.envelope import is_supplied_id
 
@@ -69,7 +68,7 @@ def _responses(group: list[Turn], called: dict[str, tuple[int, Json]]) -> list[J
     """In the order of their calls, which is all that pairs them when there are no ids."""
     for turn in group:
         if turn.call_id not in called:
-            raise invalid_request(f"{turn.where}.tool_call_id", "does not match an earlier tool call")
+            raise turn.orphaned()
     responses = []
     for turn in sorted(group, key=lambda turn: called[turn.call_id][0]):
         text = "\n".join(part.text for part in turn.parts if isinstance(part, Text))

@@ -67,6 +67,8 @@ def _thinking_config(effort: str, is_early: bool) -> Json:
 
 def _tool_members(tools: Tools) -> Json:
     if not tools.functions:
+        if tools.mode == "required":
+            raise inexpressible("tool_choice", PROTOCOL, "requiring a call where no tool is a function")
         return {"tools": tools.native} if tools.native and tools.mode != "none" else {}
     members: Json = {"tools": [{"functionDeclarations": [*map(_declaration, tools.functions)]}, *tools.native]}
     if tools.mode:

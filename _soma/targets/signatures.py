@@ -14,7 +14,7 @@ from typing import Any
 
 from _soma.completion import Ask, Json, Native, calls_of, is_signed, member, objects, text_of, without
 from _soma.lru import Lru
-from _soma.targets.anthropic_thinking import THINKING_TYPES, without_unusable_thinking
+from _soma.thinking import THINKING_TYPES, without_blocks
 from _soma.wire import strict_json
 
 CAPACITY_BYTES = 64 * 1024 * 1024
@@ -50,7 +50,9 @@ class Signatures:
                 self._remember_issuer(message, owner, issuer)
 
     def restore(self, ask: Ask, owner: str, issuer: str) -> Ask:
-        """The request as `issuer` should get it; the same object if that needs no change."""
+        """The request as `issuer`, a protocol and an address, should get it; the same object if nothing changes."""
+        if ask.native and not issuer.startswith(ask.native.protocol):
+            ask = _without_native_thinking(ask, ask.native)
         messages = ask.chat.get("messages")
         if self._issuers.get(owner) is None or not isinstance(messages, list):
             return ask
@@ -58,10 +60,10 @@ class Signatures:
             self._restore_turn(message, owner, issuer) if member(message, "role") == "assistant" else message
             for message in messages
         ]
-        if _differ(restored, messages):
+        if any(new is not old for new, old in zip(restored, messages, strict=True)):
             ask = replace(ask, chat={**ask.chat, "messages": restored})
-        if ask.native and (native := self._strip_native(ask.native, owner, issuer)):
-            ask = replace(ask, native=native)
+        if ask.native and (body := self._own_thinking_only(ask.native.body, owner, issuer)) is not ask.native.body:
+            ask = replace(ask, native=replace(ask.native, body=body))
         return ask
 
     def _remember_turn(self, message: Json, owner: str, issuer: str) -> None:
@@ -89,26 +91,24 @@ class Signatures:
         entry = self._turns.get(_digest(owner, issuer, turn)) if turn else None
         return _with_carried(message, json.loads(entry.fields)) if entry and entry.fields else message
 
-    def _strip_native(self, native: Native, owner: str, issuer: str) -> Native | None:
-        """A Messages request less the thinking of other servers, or None if it has none."""
+    def _own_thinking_only(self, body: Json, owner: str, issuer: str) -> Json:
+        def is_foreign(block: Json) -> bool:
+            return block.get("type") in THINKING_TYPES and self._is_foreign(_seal(block), owner, issuer)
 
-        def is_foreign(block: Any) -> bool:
-            is_thinking = member(block, "type") in THINKING_TYPES
-            return is_thinking and self._is_foreign(block.get("signature") or block.get("data"), owner, issuer)
+        return without_blocks(body, is_foreign)
 
-        messages = native.body.get("messages")
-        if not isinstance(messages, list):
-            return None
-        kept = []
-        for message in messages:
-            content = member(message, "content")
-            if not isinstance(content, list) or not any(map(is_foreign, content)):
-                kept.append(message)
-            elif blocks := [block for block in content if not is_foreign(block)]:
-                kept.append({**message, "content": blocks})
-        if not _differ(kept, messages):
-            return None
-        return replace(native, body=without_unusable_thinking({**native.body, "messages": kept}))
+
+def _without_native_thinking(ask: Ask, native: Native) -> Ask:
+    """Thinking that a Messages client holds as blocks was signed in that protocol, even if soma never saw it."""
+    blocks = (block for message in native.body["messages"] for block in objects(message["content"]))
+    seals = {str(_seal(block)) for block in blocks if block.get("type") in THINKING_TYPES}
+    if not seals:
+        return ask
+    messages = [
+        message if seals.isdisjoint(_signatures(message)) else without(message, "thinking_blocks")
+        for message in ask.chat["messages"]
+    ]
+    return replace(ask, chat={**ask.chat, "messages": messages})
 
 
 def _carried_by(message: Json) -> Json:
@@ -143,9 +143,13 @@ def _unsealed(message: Json) -> Json:
     return plain
 
 
+def _seal(block: Json) -> Any:
+    return block.get("signature") or block.get("data")
+
+
 def _signatures(message: Json) -> Iterator[str]:
     blocks = objects(message.get("thinking_blocks")) + objects(message.get("reasoning_details"))
-    found = [block.get("signature") or block.get("data") for block in blocks]
+    found = [_seal(block) for block in blocks]
     for holder in (message, *calls_of(message)):
         if google := member(holder, "extra_content", "google"):
             found.append(member(google, "thought_signature"))
@@ -176,7 +180,3 @@ def _arguments_value(call: Json) -> str:
 
 def _digest(*texts: str) -> bytes:
     return hashlib.sha256("\0".join(texts).encode("utf-8", "surrogatepass")).digest()
-
-
-def _differ(new: list[Any], old: list[Any]) -> bool:
-    return len(new) != len(old) or any(a is not b for a, b in zip(new, old, strict=True))

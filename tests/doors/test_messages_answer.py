@@ -119,6 +119,11 @@ def test_a_recorded_stream_means_the_same_after_the_door(entry):
         (SomaError("unauthorized", "Who?"), "authentication_error", "Who?"),
         (SomaError("overloaded", "Full."), "overloaded_error", "Full."),
         (SomaError("invalid_target_stream", "Cut."), "api_error", "Cut."),
+        (
+            SomaError("target_stream_error", "context_length_exceeded"),
+            "api_error",
+            "prompt is too long: context_length_exceeded",
+        ),
         (UpstreamError(429, {"type": "tokens", "message": "Slow."}), "rate_limit_error", "Slow."),
         (UpstreamError(400, {"type": "billing_error", "message": "Pay."}), "billing_error", "Pay."),
         (UpstreamError(400, {"message": "prompt is too long: 9"}), "invalid_request_error", "prompt is too long: 9"),

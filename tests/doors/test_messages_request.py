@@ -130,3 +130,28 @@ def test_a_bad_request_names_its_field(body, param):
     with pytest.raises(SomaError) as raised:
         ask(**body)
     assert (raised.value.status, raised.value.param) == (400, param)
+
+
+@pytest.mark.parametrize(
+    ("kind", "asked", "effort"),
+    [("adaptive", None, None), ("adaptive", "low", "low"), (None, "max", "high"), ("disabled", "high", "none")],
+)
+def test_thinking_and_effort_become_a_reasoning_effort(kind, asked, effort):
+    assert ask(thinking={"type": kind}, output_config={"effort": asked}).chat.get("reasoning_effort") == effort
+
+
+def test_what_another_target_would_have_to_ignore_is_untranslatable():
+    cited = {"type": "document", "source": {"type": "text", "data": "A"}, "citations": {"enabled": True}}
+    read = ask(messages=[user(cited)], inference_geo="us", billing_policy={"bill_to": "user_profile"})
+    assert read.native.untranslatable == ("inference_geo", "billing_policy", "messages[0].content[0].citations")
+    assert (
+        ask(messages=[user({**cited, "citations": {"enabled": False}})], inference_geo="global").native.untranslatable
+        == ()
+    )
+
+
+def test_a_tools_examples_join_its_description():
+    (tool,) = ask(tools=[{**MESSAGES_WEATHER, "description": "Weather.", "input_examples": [{"city": "Å"}]}]).chat[
+        "tools"
+    ]
+    assert tool["function"]["description"] == 'Weather.\n\nExample inputs: [{"city": "Å"}]'

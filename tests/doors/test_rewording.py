@@ -26,3 +26,25 @@ def test_a_decline_and_a_chat_request_are_sent_once(upstream, checking):
     assert (checking.post("/v1/messages", REQUEST).status_code, len(upstream.seen)) == (400, 1)
     upstream.script(target=LIMIT)
     assert (checking.chat(max_tokens=9).status, len(upstream.seen)) == (400, 1)
+
+
+def test_earlier_reasoning_is_left_out_for_a_server_that_takes_none(upstream, checking):
+    thought = {"type": "reasoning", "summary": [{"type": "summary_text", "text": "Hm."}]}
+    turns = [HELLO, {"role": "assistant", "content": "Hi"}, HELLO]
+    request = {"model": "m", "input": [HELLO, thought, *turns[1:]]}
+    upstream.script(target=[http_error(400, "'messages.1': property 'reasoning_content' is unsupported"), says("Hi")])
+    assert (checking.post("/v1/responses", request).status_code, upstream.last("target").body["messages"]) == (
+        200,
+        turns,
+    )
+    upstream.script(target=http_error(400, "Missing `reasoning_content` in messages[1]."))
+    assert (checking.post("/v1/responses", request).status_code, len(upstream.seen)) == (400, 1)
+
+
+def test_only_an_effort_that_the_door_inferred_is_withdrawn(upstream, checking):
+    replies = [http_error(400, "Unrecognized request argument supplied: reasoning_effort"), says("Hi")]
+    upstream.script(target=replies)
+    assert checking.post("/v1/messages", {**REQUEST, "thinking": {"type": "disabled"}}).status_code == 200
+    assert [seen.body.get("reasoning_effort") for seen in upstream.seen] == ["none", None]
+    upstream.script(target=replies)
+    assert checking.post("/v1/responses", {"input": "Hello", "reasoning": {"effort": "low"}}).status_code == 400

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 
 import anthropic
 import openai
@@ -9,7 +10,7 @@ import pytest
 import requests
 
 from tests.doors.talk import HELLO, anthropic_client, events_in, raw, raw_json
-from tests.support.upstream import Raw, as_sse, chunk, http_error, says, sse
+from tests.support.upstream import Raw, as_sse, call, calls, chunk, http_error, says, sse
 from tests.targets.replies import anthropic_body, anthropic_events, saying, text, thinking
 
 MESSAGE = {"model": "m", "max_tokens": 99, "messages": [HELLO]}
@@ -118,14 +119,51 @@ def test_an_anthropic_target_gets_the_request_as_written_and_its_blocks_come_bac
     assert seen.headers["anthropic-beta"] == "one,two"
 
 
-def test_thinking_from_a_fallback_never_reaches_anthropic(upstream, checking, start_proxy):
-    upstream.script(target=says("Hi", reasoning_content="Private."))
-    content = checking.post("/v1/messages", MESSAGE).json()["content"]
+def test_a_tool_loop_that_a_fallback_began_is_one_that_anthropic_accepts(upstream, checking, start_proxy):
+    upstream.script(target=calls(call(id="functions.get_weather:0"), reasoning_content="Private."))
+    thought, use = checking.post("/v1/messages", MESSAGE).json()["content"]
+    turns = [
+        {"role": "assistant", "content": [thought, use]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": use["id"]}]},
+    ]
+    edits = [{"type": "clear_thinking_20251015"}, {"type": "clear_tool_uses_20250919"}]
+    request = {**MESSAGE, "thinking": {"type": "enabled", "budget_tokens": 1024}, "messages": [HELLO, *turns, *turns]}
     upstream.script(target=raw(saying("anthropic", "Hi")))
-    history = [HELLO, {"role": "assistant", "content": content}, HELLO]
-    start_proxy(TARGET_PROTOCOL="anthropic", SOMA_MODE="checks").post("/v1/messages", {**MESSAGE, "messages": history})
-    assert [block["type"] for block in content] == ["thinking", "text"]
-    assert upstream.last("target").body["messages"][1]["content"] == [text("Hi")]
+    proxy = start_proxy(TARGET_PROTOCOL="anthropic", SOMA_MODE="checks")
+    proxy.post("/v1/messages", {**request, "context_management": {"edits": edits}})
+    sent = upstream.last("target").body
+    assert ("thinking" in sent, sent["context_management"]) == (False, {"edits": edits[1:]})
+    blocks = [block for message in sent["messages"][1:] for block in message["content"]]
+    first, first_result, second, second_result = (block.get("id") or block["tool_use_id"] for block in blocks)
+    assert first == first_result != second == second_result
+    assert re.fullmatch(r"[a-zA-Z0-9_-]+", first + second)
+
+
+def test_anthropics_signatures_reach_no_other_protocol_though_soma_never_saw_them_issued(upstream, checking):
+    upstream.script(target=says("Hi"))
+    blocks = [thinking("Hm.", "SIGNED"), {"type": "redacted_thinking", "data": "SIGNED2"}, text("Hi")]
+    checking.post("/v1/messages", {**MESSAGE, "messages": [HELLO, {"role": "assistant", "content": blocks}, HELLO]})
+    assert upstream.last("target").body["messages"][1] == {
+        "role": "assistant",
+        "content": "Hi",
+        "reasoning_content": "Hm.",
+    }
+
+
+def test_a_sign_in_token_also_authenticates_the_transform(upstream, start_proxy):
+    upstream.script(target=raw(saying("anthropic", "Hi")), classify=raw(saying("anthropic", '{"decision": "pass"}')))
+    headers = {"Authorization": "Bearer token", "anthropic-version": "2023-06-01"}
+    start_proxy(TARGET_PROTOCOL="anthropic").post("/v1/messages", MESSAGE, headers)
+    assert [seen.headers.get("authorization") for seen in upstream.seen] == ["Bearer token"] * 2
+
+
+def test_the_stream_helpers_final_answers_have_the_report_and_the_cost(upstream, checking):
+    upstream.script(target=says("Hi", cost=0.5))
+    with checking.openai().responses.stream(**RESPONSE) as responses:
+        response = responses.get_final_response()
+    with anthropic_client(checking).messages.stream(**MESSAGE) as messages:
+        message = messages.get_final_message()
+    assert [(answer.soma["outcome"], answer.cost) for answer in (response, message)] == [("pass", 0.5)] * 2
 
 
 def test_errors_before_the_door_have_its_envelope(start_proxy, checking):

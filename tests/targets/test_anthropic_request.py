@@ -217,3 +217,8 @@ def test_a_bearer_stays_one_only_from_an_anthropic_client(header, native, expect
 def test_the_model_list_suits_both_kinds_of_client():
     listed = TARGET.list_models({"data": [{"id": "claude-x", "type": "model"}], "has_more": False})
     assert (listed["has_more"], listed["data"][0]["object"], listed["data"][0]["type"]) == (False, "model", "model")
+
+
+@pytest.mark.parametrize("members", [{"user": "u1"}, {"user": "ann@a.test", "safety_identifier": "u1"}])
+def test_an_end_users_id_is_sent_unless_it_is_an_email_address(members):
+    assert body(**members)["metadata"] == {"user_id": "u1"}

@@ -128,3 +128,8 @@ def test_reasoning_effort(model, effort, expected):
 
 def test_the_model_list_is_in_the_chat_shape():
     assert [one["id"] for one in TARGET.list_models({"models": [{"name": "models/gemini-3"}]})["data"]] == ["gemini-3"]
+
+
+def test_a_call_of_a_native_tool_cannot_be_required():
+    with pytest.raises(SomaError, match="tool_choice"):
+        body(tools=[{"googleSearch": {}}], tool_choice="required")

@@ -85,7 +85,7 @@ def test_a_native_request_loses_only_the_thinking_of_other_issuers():
         "messages": [user("Hi"), {"role": "assistant", "content": [block, *kept]}, answer],
     }
     ask = Ask({"messages": []}, native=Native("anthropic", body))
-    assert memory(THOUGHT).restore(ask, "ann", "first") is ask
+    assert memory(THOUGHT).restore(ask, "ann", "first").native is ask.native
     assert memory(THOUGHT).restore(ask, "ann", "second").native.body == {
         "messages": [user("Hi"), {"role": "assistant", "content": kept}, answer]
     }

@@ -1,0 +1,50 @@
+"""Thinking blocks in a Messages request, of which the Messages door and the targets both remove some."""
+
+from collections.abc import Callable
+
+from _soma.completion import Json, member, objects, without
+
+THINKING_TYPES = ("thinking", "redacted_thinking")
+
+
+def without_blocks(body: Json, is_unwanted: Callable[[Json], bool]) -> Json:
+    """The request less some thinking, and less what then cannot be asked for; the same object if it had none."""
+    if not any(is_unwanted(block) for message in body["messages"] for block in objects(message["content"])):
+        return body
+    kept = []
+    for message in body["messages"]:
+        if not any(map(is_unwanted, objects(message["content"]))):
+            kept.append(message)
+        elif blocks := [block for block in message["content"] if not is_unwanted(block)]:
+            kept.append({**message, "content": blocks})
+    return without_unusable_thinking({**body, "messages": kept})
+
+
+def without_unusable_thinking(body: Json) -> Json:
+    """With a budget, a tool loop must have begun with thinking. One that another model began goes on without it."""
+    if member(body, "thinking", "type") != "enabled":
+        return body
+    opening = _opening_of_tool_loop(objects(body.get("messages")))
+    if opening is None or _has_block(opening, *THINKING_TYPES):
+        return body
+    plain = without(body, "thinking")
+    # An edit that clears old thinking is itself an error while thinking is off.
+    if edits := objects(member(body, "context_management", "edits")):
+        kept = [edit for edit in edits if not str(edit.get("type")).startswith("clear_thinking")]
+        plain["context_management"] = {**body["context_management"], "edits": kept}
+    return plain
+
+
+def _opening_of_tool_loop(messages: list[Json]) -> Json | None:
+    """The first assistant message since the user last spoke without also returning a tool's result."""
+    opening = None
+    for message in reversed(messages):
+        if message.get("role") == "assistant":
+            opening = message
+        elif message.get("role") == "user" and not _has_block(message, "tool_result"):
+            break
+    return opening
+
+
+def _has_block(message: Json, *kinds: str) -> bool:
+    return any(block.get("type") in kinds for block in objects(message.get("content")))
