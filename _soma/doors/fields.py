@@ -17,7 +17,7 @@ _WORDS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would double the cost of the one made for each item of a long history
 class Fields:
     """One object of a request, and where it stands in it. A null member counts as an absent one."""
 

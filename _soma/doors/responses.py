@@ -10,7 +10,7 @@ from _soma.doors.base import Door
 from _soma.doors.chat import ChatDoor
 from _soma.doors.fields import Fields
 from _soma.doors.outcome import cost_of, extras, is_overflow
-from _soma.doors.responses_history import Records, earlier_items, resolved
+from _soma.doors.responses_history import Records, Turn, earlier_items, resolved
 from _soma.doors.responses_output import ending, output_items, usage_of
 from _soma.doors.responses_request import chat_request, check_supported, echoed, includes, own_items
 from _soma.doors.responses_stream import output_events
@@ -67,7 +67,10 @@ class ResponsesDoor(Door):
         }
         response["completed_at"] = int(time.time()) if response["status"] == "completed" else None
         if response["store"]:
-            self._records.save(response["id"], {"input": self._input, "response": response})
+            previous_id, output = response["previous_response_id"], response["output"]
+            self._records.save(
+                Turn(id=response["id"], previous_id=previous_id, input=self._input, output=output), response
+            )
         return response
 
     def events(self, answer: Json, chunk_chars: int) -> Iterator[bytes]:

@@ -1,11 +1,11 @@
-"""Reads stored turns back: a response, the conversation that led to it, and pages of its input items.
+"""Reads stored turns back: the conversation that led to a response, and pages of its input items.
 
-A record is `{"input": [items], "response": {...}}` and holds one turn only, so a chain takes linear space. A chain with
-a missing link is an error: a conversation is never shortened in silence.
+A turn holds only its own items, so a chain takes linear space. A chain with a missing link is an error: a conversation
+is never shortened in silence.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Protocol
+from typing import Protocol, TypedDict
 
 from _soma.completion import Json
 from _soma.doors.fields import Fields
@@ -16,14 +16,23 @@ from _soma.errors import SomaError, invalid_request
 _PAGE_SIZES = {str(size): size for size in range(1, 101)}
 
 
+class Turn(TypedDict):
+    """What later turns need of a response."""
+
+    id: str
+    previous_id: str | None
+    input: list[Json]
+    output: list[Json]
+
+
 class Records(Protocol):
     """The stored turns of one credential. Every method raises a `SomaError` if the store fails."""
 
     def check(self) -> None: ...
 
-    def load(self, response_id: str) -> Json | None: ...
+    def turn(self, response_id: str) -> Turn | None: ...
 
-    def save(self, response_id: str, record: Json) -> None: ...
+    def save(self, turn: Turn, response: Json) -> None: ...
 
 
 def missing(param: str | None = None) -> SomaError:
@@ -31,18 +40,11 @@ def missing(param: str | None = None) -> SomaError:
     return SomaError("not_found", f"No response with this {f'`{param}`' if param else 'id'} {problem}", param=param)
 
 
-def find(records: Records, response_id: str, param: str | None = None) -> Json:
-    record = records.load(response_id)
-    if record is None:
-        raise missing(param)
-    return record
-
-
 def earlier_items(records: Records, previous_id: str) -> list[Fields]:
     """Every item up to and including a response's output."""
     param = "previous_response_id"
-    chain = _chain(records, find(records, previous_id, param))
-    return [Fields(item, param) for turn in chain for item in (*turn["input"], *turn["response"]["output"])]
+    chain = _chain(records, previous_id, param)
+    return [Fields(item, param) for turn in chain for item in (*turn["input"], *turn["output"])]
 
 
 def resolved(records: Records, items: list[Fields]) -> Iterator[Fields]:
@@ -53,8 +55,8 @@ def resolved(records: Records, items: list[Fields]) -> Iterator[Fields]:
             yield item
             continue
         wanted = item.need("id", str)
-        if wanted not in outputs and (record := records.load(response_id_of(wanted))):
-            outputs |= {stored["id"]: stored for stored in record["response"]["output"]}
+        if wanted not in outputs and (turn := records.turn(response_id_of(wanted))):
+            outputs |= {stored["id"]: stored for stored in turn["output"]}
         if wanted in outputs:
             yield Fields(outputs[wanted], item.path)
         elif not wanted.startswith("rs_"):  # echoed reasoning is never an error
@@ -68,21 +70,25 @@ def input_page(records: Records, response_id: str, query: Mapping[str, str]) -> 
         raise invalid_request("order", "must be `asc` or `desc`")
     if limit is None:
         raise invalid_request("limit", "must be a whole number from 1 to 100")
-    items = _listed(_chain(records, find(records, response_id)))
+    items = _listed(_chain(records, response_id))
     if order == "desc":
         items.reverse()
     start = _place(items, query, "after") + 1 if query.get("after") else 0
     end = _place(items, query, "before") if query.get("before") else len(items)
-    page = items[start:end][:limit]
+    is_backward = query.get("before") and not query.get("after")
+    page = items[start:end][-limit:] if is_backward else items[start:end][:limit]
     first, last = (page[0]["id"], page[-1]["id"]) if page else (None, None)
     return {"object": "list", "data": page, "first_id": first, "last_id": last, "has_more": start + limit < end}
 
 
-def _chain(records: Records, record: Json) -> list[Json]:
+def _chain(records: Records, response_id: str, param: str | None = None) -> list[Turn]:
     """The oldest turn first."""
-    chain = [record]
-    while previous_id := chain[-1]["response"]["previous_response_id"]:
-        earlier = records.load(previous_id)
+    latest = records.turn(response_id)
+    if latest is None:
+        raise missing(param)
+    chain = [latest]
+    while previous_id := chain[-1]["previous_id"]:
+        earlier = records.turn(previous_id)
         if earlier is None:
             message = f"An earlier turn of this conversation, {previous_id}, has expired or was deleted."
             raise SomaError("not_found", message, param="previous_response_id")
@@ -90,28 +96,29 @@ def _chain(records: Records, record: Json) -> list[Json]:
     return chain[::-1]
 
 
-def _listed(chain: list[Json]) -> list[Json]:
+def _listed(chain: list[Turn]) -> list[Json]:
     """A cursor needs every item to have an id of its own, which clients need not send."""
     listed: dict[str, Json] = {}
     for turn in chain:
-        output = turn["response"]["output"] if turn is not chain[-1] else []
+        output = turn["output"] if turn is not chain[-1] else []
         for place, item in enumerate(map(_spelled_out, (*turn["input"], *output))):
             identifier = item.get("id")
             if not identifier or not isinstance(identifier, str) or identifier in listed:
-                identifier = item_id(turn["response"]["id"], item["type"], f"in{place}")
+                identifier = item_id(turn["id"], item["type"], f"in{place}")
             listed[identifier] = {**item, "id": identifier}
     return list(listed.values())
 
 
 def _spelled_out(item: Json) -> Json:
-    """A message without the shorthands that only a request may use."""
+    """An item without the shorthands that only a request may use."""
+    item = {**item, "status": item.get("status") or "completed"}
     if item_type(Fields(item)) != "message":
         return item
     content = item["content"]
     if isinstance(content, str):
         kind = {"type": "output_text", "annotations": []} if item["role"] == "assistant" else {"type": "input_text"}
         content = [{**kind, "text": content}]
-    return {"status": "completed", **item, "type": "message", "content": content}
+    return {**item, "type": "message", "content": content}
 
 
 def _place(items: list[Json], query: Mapping[str, str], cursor: str) -> int:

@@ -13,6 +13,7 @@ _REFUSED = {
     "background": "mode is not supported: soma answers while the client waits",
     "conversation": "is not supported: use `previous_response_id` or `conversation_history`",
     "prompt": "templates are kept by OpenAI: send `instructions` and `input`",
+    "storage_routing": "is not supported: soma keeps responses in its own store, SOMA_STORE_URL",
 }
 _TRANSLATED = (
     "input instructions conversation_history previous_response_id store tools tool_choice parallel_tool_calls text "
@@ -20,9 +21,8 @@ _TRANSLATED = (
 )
 _HINTS = (
     "client_metadata prompt_cache_key prompt_cache_retention prompt_cache_options stream_options truncation "
-    "max_tool_calls context_management background_options storage_routing access_programs"
+    "max_tool_calls context_management background_options access_programs"
 )
-# A response has one output, so `n` would pay for choices that nobody sees.
 _NOT_PASSED = (*_REFUSED, *_TRANSLATED.split(), *_HINTS.split(), "n")
 
 
@@ -30,6 +30,12 @@ def check_supported(request: Fields) -> None:
     for name, problem in _REFUSED.items():
         if request.value.get(name):
             raise request.invalid(name, problem)
+    if request.get("n", int) not in (None, 1):
+        raise request.invalid("n", "must be 1: a response has one output")
+    if (reasoning := request.child("reasoning")).get("mode", str) not in (None, "standard"):
+        raise reasoning.unsupported("mode", "which no target's protocol can ask for")
+    if (cache := request.child("prompt_cache_options")).get("prewarm", bool):
+        raise cache.invalid("prewarm", "is not supported: a target would write, and charge for, a whole reply")
 
 
 def own_items(request: Fields) -> list[Fields]:
@@ -81,6 +87,7 @@ def echoed(request: Fields) -> Json:
         "top_p": request.get("top_p", float),
         "truncation": "disabled",
         "metadata": request.child("metadata").value,
+        **request.pick(top_logprobs=int, user=str, safety_identifier=str, prompt_cache_key=str),
     }
 
 

@@ -131,9 +131,16 @@ def chat_call(item: Fields) -> Json:
     elif kind == "tool_search":
         arguments = strict_json.readable(item.value.get("arguments") or {})
     else:
-        arguments = item.need("arguments", str)
+        arguments = _replayable(item.need("arguments", str))
     name = _Identity.of(kind, item, item.get("namespace", str)).function_name
     return function_call(item.need("call_id", str), name, arguments)
+
+
+def _replayable(arguments: str) -> str:
+    """Few servers take back half a call, and a client cannot edit one out of a stored conversation."""
+    if strict_json.is_json(arguments):
+        return arguments
+    return strict_json.readable({"incomplete_arguments": arguments} if arguments.strip() else {})
 
 
 def _unwrapped(arguments: str) -> str:

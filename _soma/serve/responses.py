@@ -4,8 +4,10 @@ from flask import Blueprint, Response, g, request
 
 from _soma.config import Config
 from _soma.doors.responses import ResponsesDoor
-from _soma.doors.responses_history import find, input_page, missing
+from _soma.doors.responses_history import input_page, missing
+from _soma.endpoint import Credential
 from _soma.errors import invalid_request
+from _soma.serve.caller import Caller
 from _soma.serve.exchange import Exchange
 from _soma.serve.store import OwnedRecords, store_at
 
@@ -15,7 +17,11 @@ def routes(config: Config) -> Blueprint:
     store = store_at(config.store_url, config.store_days)
 
     def records() -> OwnedRecords:
-        return OwnedRecords(store, g.exchange.caller.owner)
+        caller: Caller = g.exchange.caller
+        # A store may be shared with a soma that has another key, or none.
+        if caller.credential is None and config.api_key:
+            caller = Caller(Credential(config.api_key))
+        return OwnedRecords(store, caller.owner)
 
     @blueprint.post("/responses")
     def create() -> Response:
@@ -28,7 +34,10 @@ def routes(config: Config) -> Blueprint:
         exchange: Exchange = g.exchange
         if request.args.get("stream", "").lower() == "true":
             raise invalid_request("stream", "resumes a background response, and soma has none")
-        return exchange.respond(find(records(), response_id)["response"])
+        response = records().response(response_id)
+        if response is None:
+            raise missing()
+        return exchange.respond(response)
 
     @blueprint.delete("/responses/<response_id>")
     def delete(response_id: str) -> Response:

@@ -20,8 +20,10 @@ REPORT = {"outcome": "pass", "findings": [], "calls": [], "cost_complete": True}
 class Memory(dict):
     """Stored turns, without a store."""
 
-    load = dict.get
-    save = dict.__setitem__
+    turn = dict.get
+
+    def save(self, turn, response):
+        self[turn["id"]] = turn
 
     def check(self):
         pass

@@ -162,6 +162,10 @@ def test_tool_choices():
         ({"tool_choice": {"type": "function", "name": "x"}}, "tool_choice.name", "does not have"),
         ({"tools": [RESPONSES_WEATHER, {"type": "custom", "name": "get_weather"}]}, "tools[1].name", "another"),
         ({"text": {"format": {"type": "json_schema"}}}, "text.format.schema", "an object"),
+        ({"n": 2}, "n", "one output"),
+        ({"reasoning": {"mode": "pro"}}, "reasoning.mode", "pro"),
+        ({"prompt_cache_options": {"prewarm": True}}, "prompt_cache_options.prewarm", "not supported"),
+        ({"storage_routing": {"routing_key": "eu"}}, "storage_routing", "own store"),
         ({"store": "no"}, "store", "true or false"),
     ],
 )

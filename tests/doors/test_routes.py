@@ -43,6 +43,34 @@ def test_another_credential_finds_nothing(upstream, checking):
     assert (mine.retrieve(made.id), upstream.stages) == (made, ["target"])
 
 
+def test_somas_own_key_owns_a_response_only_when_no_providers_key_is_sent(upstream, start_proxy, checking):
+    upstream.script(target=says("Hi"))
+    first, twin, other = (start_proxy(SOMA_MODE="checks", SOMA_API_KEY=letter * 20) for letter in "aab")
+    bearer = {"Authorization": "Bearer " + "a" * 20}
+    beside = {"X-Soma-Key": "a" * 20, "Authorization": "Bearer mine"}
+    callers = [
+        (twin, bearer),
+        (twin, {"x-api-key": "a" * 20}),
+        (twin, beside),
+        (other, {"x-api-key": "b" * 20}),
+        (checking, {}),
+    ]
+    for maker, expected in ((bearer, [200, 200, 404, 404, 404]), (beside, [404, 404, 200, 404, 404])):
+        path = "/responses/" + first.post("/v1/responses", RESPONSE, maker).json()["id"]
+        assert [requests.get(proxy.url + path, headers=headers).status_code for proxy, headers in callers] == expected
+
+
+@pytest.mark.parametrize("protocol", ["openai", "anthropic", "gemini"])
+def test_a_conversation_goes_on_after_a_cut_call(upstream, checking, start_proxy, protocol):
+    upstream.script(target=calls(call(arguments='{"city": "Os'), finish="length"))
+    cut = checking.post("/v1/responses", RESPONSE).json()
+    upstream.script(target=raw(saying(protocol, "Hi")))
+    result = {"type": "function_call_output", "call_id": "call_1", "output": "The arguments were not JSON."}
+    proxy = start_proxy(TARGET_PROTOCOL=protocol, SOMA_MODE="checks")
+    answer = proxy.post("/v1/responses", {**RESPONSE, "previous_response_id": cut["id"], "input": [result]})
+    assert (answer.status_code, "incomplete_arguments" in str(upstream.last("target").body)) == (200, True)
+
+
 def test_store_false_writes_nothing(upstream, checking, data_folder):
     upstream.script(target=says("Hi"))
     assert checking.openai().responses.create(**RESPONSE, store=False).output_text == "Hi"
@@ -59,6 +87,8 @@ def test_input_items_are_paged_by_cursor_and_a_broken_chain_is_an_error(upstream
             "".join(item.content[0].text for item in responses.input_items.list(second.id, limit=1, order=order))
             == expected
         )
+    earlier = responses.input_items.list(second.id, limit=1, order="asc", extra_query={"before": first.output[0].id})
+    assert (earlier.data[0].content[0].text, earlier.has_more) == ("b", True)
     for query in ({"limit": 0}, {"limit": 101}, {"order": "up"}, {"after": "nothing"}):
         with pytest.raises(openai.BadRequestError, match=next(iter(query))):
             responses.input_items.list(second.id, **query)

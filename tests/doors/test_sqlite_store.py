@@ -63,11 +63,13 @@ def test_a_file_that_soma_cannot_read_is_left_alone(path, tmp_path):
         assert file.read_bytes() == before
 
 
-def test_a_damaged_record_is_an_error(path):
+@pytest.mark.parametrize("record", [b'{"inp', b"[]\n[]", b""])
+@pytest.mark.parametrize("read", [OwnedRecords.turn, OwnedRecords.response])
+def test_a_damaged_record_is_an_error(path, read, record):
     store = opened(path)
-    store.put("me", ID, b'{"inp')
+    store.put("me", ID, record)
     with pytest.raises(SomaError, match="damaged"):
-        OwnedRecords(store, "me").load(ID)
+        read(OwnedRecords(store, "me"), ID)
 
 
 def test_connections_that_open_together_lose_no_write(path):

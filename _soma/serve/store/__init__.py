@@ -1,13 +1,14 @@
 """Where Responses are kept: the store that the settings name, and one credential's view of it."""
 
-import json
 import os
 import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from _soma.completion import Json, member
+from _soma.doors.responses_history import Turn
 from _soma.serve.store.base import Store, unavailable
 from _soma.serve.store.redis import RedisStore
 from _soma.serve.store.sqlite import SqliteStore
@@ -29,7 +30,7 @@ def store_at(url: str | None, days: float) -> Store:
 
 @dataclass(frozen=True)
 class OwnedRecords:
-    """An id that soma cannot have made is not looked up."""
+    """A record is two lines of JSON: the turn, and the rest of its response, which reading a chain never parses."""
 
     store: Store
     owner: str
@@ -37,23 +38,37 @@ class OwnedRecords:
     def check(self) -> None:
         self.store.check()
 
-    def save(self, response_id: str, record: Json) -> None:
-        self.store.put(self.owner, response_id, strict_json.dumps(record))
+    def save(self, turn: Turn, response: Json) -> None:
+        lines = strict_json.dumps(turn), strict_json.dumps({**response, "output": None})
+        self.store.put(self.owner, turn["id"], b"\n".join(lines))
 
-    def load(self, response_id: str) -> Json | None:
-        data = self.store.get(self.owner, response_id) if _RESPONSE_ID.fullmatch(response_id) else None
-        if data is None:
+    def turn(self, response_id: str) -> Turn | None:
+        record = self._record(response_id)
+        return None if record is None else cast(Turn, _parsed(record[: record.find(b"\n")], response_id))
+
+    def response(self, response_id: str) -> Json | None:
+        record = self._record(response_id)
+        if record is None:
             return None
-        try:
-            record: Json = json.loads(data)
-        except ValueError:
-            record = {}
-        if member(record, "response", "id") != response_id:
-            raise unavailable(f"the record of {response_id} is damaged")
-        return record
+        turn, _, response = record.partition(b"\n")
+        return {**_parsed(response, response_id), "output": _parsed(turn, response_id)["output"]}
 
     def delete(self, response_id: str) -> bool:
         return bool(_RESPONSE_ID.fullmatch(response_id)) and self.store.delete(self.owner, response_id)
+
+    def _record(self, response_id: str) -> bytes | None:
+        """An id that soma cannot have made is not looked up."""
+        return self.store.get(self.owner, response_id) if _RESPONSE_ID.fullmatch(response_id) else None
+
+
+def _parsed(line: bytes, response_id: str) -> Json:
+    try:
+        value: Json = strict_json.parse(line)
+    except ValueError:
+        value = {}
+    if member(value, "id") != response_id:
+        raise unavailable(f"the record of {response_id} is damaged")
+    return value
 
 
 def _data_folder() -> Path:
