@@ -13,6 +13,10 @@ import openai
 import pytest
 import redis
 
+from _soma.endpoint import Credential
+from _soma.serve.caller import Caller
+from _soma.serve.store import OwnedRecords, store_at
+from tests.doors.talk import REPORT, responses_door
 from tests.support.proxy import QUESTION, free_port
 from tests.support.shared_data import ROOT
 from tests.support.upstream import says
@@ -136,12 +140,20 @@ def test_a_file_that_cannot_grow_loses_nothing_and_recovers(start_soma, upstream
     assert client.responses.retrieve(ask(client, large).id).output_text == "Hi"
 
 
+class LastLinkOnly(OwnedRecords):
+    """Builds a chain without reading all of it for each turn, which for 1,000 turns is half a million reads."""
+
+    def turn(self, response_id):
+        return {**super().turn(response_id), "previous_id": None}
+
+
 def test_a_chain_of_a_thousand_turns_takes_linear_space(start_soma, upstream, tmp_path):
-    _, client = start_soma(f"sqlite:///{tmp_path}/store.db")
-    previous = None
-    for _ in range(1000):
-        upstream.seen.clear()
-        previous = ask(client, "x" * 100, previous_response_id=previous).id
+    url, text, previous = f"sqlite:///{tmp_path}/store.db", "x" * 100, None
+    store, owner = store_at(url, 30), Caller(Credential("mine")).owner
+    for _ in range(999):
+        door, _ = responses_door(LastLinkOnly(store, owner), input=text, previous_response_id=previous)
+        previous = door.answer(says("Hi"), REPORT)["id"]
+    last = ask(start_soma(url)[1], text, previous_response_id=previous).id
     assert len(upstream.last("target").body["messages"]) == 1999
-    # With each turn holding its history, the text alone would be 50 MB.
+    assert len(store.get(owner, last)) < 2_000, "it must hold nothing of the 100 kB before it"
     assert (tmp_path / "store.db").stat().st_size < 3_000_000
