@@ -1,10 +1,16 @@
-"""Thinking blocks in a Messages request, of which the Messages door and the targets both remove some."""
+"""Signed thinking, for doors and targets alike: where a chat turn holds it, and how a Messages request sheds it."""
 
 from collections.abc import Callable
 
 from _soma.completion import Json, member, objects, without
 
 THINKING_TYPES = ("thinking", "redacted_thinking")
+
+SEALED_FIELDS = {"thinking_blocks": list, "reasoning_details": list, "extra_content": dict}
+"""The members of a chat message that only their issuer can use, with their types."""
+
+ISSUER = "soma_issuer"
+"""Holds a digest of that issuer: in a choice's notes, and in the `extra_content` of a turn that a door has rejoined."""
 
 
 def without_blocks(body: Json, is_unwanted: Callable[[Json], bool]) -> Json:

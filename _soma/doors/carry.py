@@ -1,25 +1,28 @@
 """Carries a turn's signatures through a protocol that has no place for them, inside a token that clients echo.
 
 The token is `soma.v1.` and then base64 of JSON. It is opaque but not secret: it holds what the chat door delivers in
-the clear. It comes back from a client, so only the members that were packed are taken from it, and a token that soma
-cannot read is ignored.
+the clear, and a digest of the issuer, so that any process knows where it may go. It comes back from a client, so only
+the members that were packed are taken from it, and a token that soma cannot read is ignored.
 """
 
 import base64
 
-from _soma.completion import REASONING_FIELDS, Json, calls_of, member, reasoning_field
+from _soma.completion import REASONING_FIELDS, Json, calls_of, member, notes, reasoning_field
+from _soma.thinking import ISSUER, SEALED_FIELDS
 from _soma.wire import strict_json
 
 PREFIX = "soma.v1."
 
-_SEALED = {"thinking_blocks": list, "reasoning_details": list, "extra_content": dict}
 _USUAL_FIELD = "reasoning_content"
 
 
-def pack(message: Json) -> str:
-    packed: Json = {name: message[name] for name in _SEALED if message.get(name)}
+def pack(choice: Json) -> str:
+    message = choice["message"]
+    packed: Json = {name: message[name] for name in SEALED_FIELDS if message.get(name)}
     if calls := {call["id"]: call["extra_content"] for call in calls_of(message) if call.get("extra_content")}:
         packed["calls"] = calls
+    if packed and (issuer := notes(choice).get(ISSUER)):
+        packed["extra_content"] = {**_object(packed.get("extra_content")), ISSUER: issuer}
     if (field := reasoning_field(message)) != _USUAL_FIELD:
         packed["field"] = field
     return PREFIX + base64.urlsafe_b64encode(strict_json.dumps(packed)).decode()
@@ -27,13 +30,13 @@ def pack(message: Json) -> str:
 
 def has_signatures(message: Json) -> bool:
     holders = (message, *calls_of(message))
-    return any(holder.get(name) for holder in holders for name in _SEALED)
+    return any(holder.get(name) for holder in holders for name in SEALED_FIELDS)
 
 
 def rejoin(message: Json, reasoning: str, token: object) -> Json:
     """An assistant message with its reasoning, under the name its server used, and with what the token carried."""
     packed = _unpack(token)
-    joined = message | {name: packed[name] for name, kind in _SEALED.items() if type(packed.get(name)) is kind}
+    joined = message | {name: packed[name] for name, kind in SEALED_FIELDS.items() if type(packed.get(name)) is kind}
     field = packed.get("field", _USUAL_FIELD)
     if reasoning and field in REASONING_FIELDS:
         joined[field] = reasoning
@@ -50,7 +53,10 @@ def _unpack(token: object) -> Json:
     if not isinstance(token, str) or not token.startswith(PREFIX):
         return {}
     try:
-        packed = strict_json.loads(base64.urlsafe_b64decode(token.removeprefix(PREFIX)))
+        return _object(strict_json.loads(base64.urlsafe_b64decode(token.removeprefix(PREFIX))))
     except ValueError:
         return {}
-    return packed if isinstance(packed, dict) else {}
+
+
+def _object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}

@@ -80,14 +80,14 @@ def _blocks(choice: Json, wants_thinking: bool) -> list[Json]:
     thinks = reasoning_of(message) or (wants_thinking and carry.has_signatures(message))
     texts = text_of(message.get("content")), text_of(message.get("refusal"))
     return [
-        *([_thinking(message)] if thinks else []),
+        *([_thinking(choice)] if thinks else []),
         *(text_part(text) for text in texts if text),
         *(_tool_use(call, may_be_cut=is_final(choice)) for call in calls_of(message)),
     ]
 
 
-def _thinking(message: Json) -> Json:
-    return {"type": "thinking", "thinking": reasoning_of(message), "signature": carry.pack(message)}
+def _thinking(choice: Json) -> Json:
+    return {"type": "thinking", "thinking": reasoning_of(choice["message"]), "signature": carry.pack(choice)}
 
 
 def _tool_use(call: Json, may_be_cut: bool) -> Json:
@@ -108,7 +108,7 @@ def _revised(blocks: list[Json], message: Json) -> list[Json]:
     if is_signed or reasoning.strip() == _joined(blocks, "thinking").strip():
         return blocks
     rest = [block for block in blocks if not is_unsigned_thinking(block)]
-    return [_thinking({"reasoning_content": reasoning}), *rest] if reasoning else rest
+    return [_thinking({"message": {"reasoning_content": reasoning}}), *rest] if reasoning else rest
 
 
 def _with_text(blocks: list[Json], text: str) -> list[Json]:

@@ -12,14 +12,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from _soma.completion import Ask, Json, Native, calls_of, is_signed, member, objects, text_of, without
+from _soma.completion import NOTES, Ask, Json, Native, calls_of, is_signed, member, notes, objects, text_of, without
 from _soma.lru import Lru
-from _soma.thinking import THINKING_TYPES, without_blocks
+from _soma.thinking import ISSUER, SEALED_FIELDS, THINKING_TYPES, without_blocks
 from _soma.wire import strict_json
 
 CAPACITY_BYTES = 64 * 1024 * 1024
 
-_SEALED_FIELDS = ("thinking_blocks", "reasoning_details", "extra_content")
 _ENTRY_BYTES = 320
 # A turn without calls has no id, and a short answer such as "Yes." is also found in examples that no model wrote.
 _DISTINCTIVE_CHARS = 32
@@ -43,7 +42,9 @@ class Signatures:
         self._largest = capacity_bytes // 8
 
     def remember(self, completion: Json, owner: str, issuer: str) -> None:
+        """Also notes the issuer on each choice, for the doors whose clients carry signatures in a token."""
         for choice in objects(completion.get("choices")):
+            choice[NOTES] = {**notes(choice), ISSUER: _mark(issuer)}
             message = choice.get("message")
             if isinstance(message, dict):
                 self._remember_turn(message, owner, issuer)
@@ -54,12 +55,14 @@ class Signatures:
         if ask.native and not issuer.startswith(ask.native.protocol):
             ask = _without_native_thinking(ask, ask.native)
         messages = ask.chat.get("messages")
-        if self._issuers.get(owner) is None or not isinstance(messages, list):
+        if not isinstance(messages, list):
             return ask
-        restored = [
-            self._restore_turn(message, owner, issuer) if member(message, "role") == "assistant" else message
-            for message in messages
-        ]
+        restored = [_unmarked(message, issuer) for message in messages]
+        if self._issuers.get(owner) is not None:
+            restored = [
+                self._restore_turn(message, owner, issuer) if member(message, "role") == "assistant" else message
+                for message in restored
+            ]
         if any(new is not old for new, old in zip(restored, messages, strict=True)):
             ask = replace(ask, chat={**ask.chat, "messages": restored})
         if ask.native and (body := self._own_thinking_only(ask.native.body, owner, issuer)) is not ask.native.body:
@@ -116,7 +119,7 @@ def _carried_by(message: Json) -> Json:
     calls = calls_of(message)
     if not calls and not is_signed(message):
         return {}
-    names = (*_SEALED_FIELDS, "reasoning_content") if calls else _SEALED_FIELDS
+    names = (*SEALED_FIELDS, "reasoning_content") if calls else tuple(SEALED_FIELDS)
     carried = {name: message[name] for name in names if message.get(name)}
     if calls and message.get("reasoning_content") == "":
         carried["reasoning_content"] = ""  # a server that demands the field does so even when it was empty
@@ -136,8 +139,23 @@ def _with_carried(message: Json, carried: Json) -> Json:
     return message if restored == message else restored
 
 
+def _unmarked(message: Any, issuer: str) -> Any:
+    """A turn from a door's token says who signed it, so no memory of it is needed."""
+    mark = member(message, "extra_content", ISSUER)
+    if mark is None:
+        return message
+    if mark != _mark(issuer):
+        return _unsealed(message)
+    extra = without(message["extra_content"], ISSUER)
+    return {**message, "extra_content": extra} if extra else without(message, "extra_content")
+
+
+def _mark(issuer: str) -> str:
+    return _digest(issuer).hex()[:16]
+
+
 def _unsealed(message: Json) -> Json:
-    plain = without(message, *_SEALED_FIELDS)
+    plain = without(message, *SEALED_FIELDS)
     if calls := calls_of(message):
         plain["tool_calls"] = [without(call, "extra_content") for call in calls]
     return plain

@@ -79,3 +79,16 @@ def test_a_tool_loop_finishes_and_its_signatures_return(upstream, start_proxy, p
     places = [sent.index(piece) for city in CITIES for piece in (f'"signed{city}"', f"Rain in {city}")]
     assert places == sorted(places)
     assert "soma.v1." not in sent
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_signatures_reach_no_other_server_through_a_soma_that_never_saw_them(
+    upstream, start_upstream, start_proxy, loop
+):
+    other = start_upstream().script(target=[calling("openai", "Rome"), says(ANSWER)])
+    upstream.script(target=calling("gemini", "Oslo"))
+    later = start_proxy(TARGET_URL=other.url, SOMA_MODE="checks")
+    proxies = iter([start_proxy(TARGET_PROTOCOL="gemini", SOMA_MODE="checks"), later, later])
+    assert LOOPS[loop](lambda: next(proxies)) == ANSWER
+    sent = json.dumps([seen.body for seen in other.seen])
+    assert [piece in sent for piece in ("signedOslo", "signedRome", "extra_content")] == [False, True, False]
