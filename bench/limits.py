@@ -30,11 +30,10 @@ _MEMORY_CAP = 2048 * _MIB
 
 
 def run() -> bool:
-    crowd = {"twenty endless lines at once": (_crowd, "overloaded")}
     rows, ended_well = [], True
     with servers.mock() as mock:
-        for name, (case, expected) in (CASES | crowd).items():
-            with servers.soma(mock.port, TARGET_TOTAL_TIMEOUT=20) as soma:
+        for name, (case, expected) in (CASES | _BUDGET_CASES).items():
+            with servers.soma(mock.port, TARGET_TOTAL_TIMEOUT=60) as soma:
                 cap_memory(soma, _MEMORY_CAP)
                 rows.append((name, *_beside_another_client(case, soma, mock)))
                 ended_well &= rows[-1][1] == expected
@@ -93,6 +92,10 @@ def _crowd(soma: Server, mock: Server) -> str:
     return ", ".join(sorted(endings - {"invalid_target_stream"}))
 
 
+def _small_values(soma: Server, mock: Server) -> str:
+    return _post(soma, b"[" + b"{}," * (20 * _MIB) + b"{}]")
+
+
 def _schema(schema: Any, value: Any, soma: Server, mock: Server) -> str:
     response_format = {"type": "json_schema", "json_schema": {"name": "value", "schema": schema}}
     return _chat(soma, Order(json.dumps(value), words=0), response_format=response_format)
@@ -125,4 +128,8 @@ CASES: dict[str, tuple[Case, str]] = {
         "schema_unchecked",
     ),
     "a schema that fans out": (partial(_schema, _FAN_OUT, {}), "schema_unchecked"),
+}
+_BUDGET_CASES: dict[str, tuple[Case, str]] = {
+    "a 60 MiB request of empty objects": (_small_values, "overloaded"),
+    "twenty endless lines at once": (_crowd, "overloaded"),
 }

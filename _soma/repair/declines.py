@@ -38,23 +38,24 @@ _SENTENCE_WORD = re.compile(
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _UNSPACED_SENTENCE = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]{5}")
 _MOST_WORDS_IN_A_LABEL = 3
+_STRETCH = 4096
 
 
 def is_decline(text: str) -> bool:
     """Whether the text says anywhere, JSON strings included, that its writer will not do something."""
     folded = _fold(text)
-    if _whole_words(decline_phrases.LATIN).search(folded):
+    if _says(decline_phrases.LATIN, folded):
         return True
     if folded.isascii():
         return False
-    if _HAS_CYRILLIC.search(folded) and _whole_words(decline_phrases.CYRILLIC).search(folded):
+    if _HAS_CYRILLIC.search(folded) and _says(decline_phrases.CYRILLIC, folded):
         return True
     return bool(_HAS_EAST_ASIAN.search(folded) and _anywhere(decline_phrases.EAST_ASIAN).search(folded))
 
 
 def has_reservation(text: str) -> bool:
     """Whether the text negates, regrets or restricts anything: a far wider net than `is_decline`, for prose to drop."""
-    return bool(text) and bool(_whole_words(decline_phrases.RESERVATIONS).search(_fold(text)))
+    return bool(text) and _says(decline_phrases.RESERVATIONS, _fold(text))
 
 
 def is_wholly_data(text: str) -> bool:
@@ -85,9 +86,14 @@ def _normalise(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text[at : at + 512]) for at in range(0, len(text), 512))
 
 
+def _says(phrases: tuple[str, ...], folded: str) -> bool:
+    """One long search would hold the GIL throughout. A phrase begins in one stretch, and may end beyond it."""
+    return any(_whole_words(phrases).match(folded, start) for start in range(0, len(folded), _STRETCH))
+
+
 @functools.cache
 def _whole_words(phrases: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile(f" (?:{'|'.join(phrases)}) ")
+    return re.compile(f".{{0,{_STRETCH}}}? (?:{'|'.join(phrases)}) ")
 
 
 @functools.cache

@@ -7,8 +7,11 @@ from flask import Request
 from _soma.completion import Json
 from _soma.config import Config
 from _soma.errors import SomaError, invalid_request
-from _soma.serve.lease import ENVIRON_KEY, Lease
+from _soma.serve.lease import ENVIRON_KEY, FREE_BYTES, Lease
 from _soma.wire import strict_json
+
+_VALUE_BYTES = 64
+"""About what one parsed value takes. A body of nothing but small ones grows some twenty times in the parsing."""
 
 
 def read_body(request: Request, config: Config) -> Json:
@@ -25,6 +28,8 @@ def read_body(request: Request, config: Config) -> Json:
         lease.hold(len(data))
     if len(data) > limit:
         raise too_large(limit)
+    if len(data) > FREE_BYTES:
+        lease.hold(_VALUE_BYTES * sum(map(data.count, b"{[,")))
     if lease.refusal:
         raise lease.refusal
     try:

@@ -6,6 +6,7 @@ It keeps no cookies, reads no netrc and follows no redirects, since each of thes
 import os
 import socket
 import ssl
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -31,6 +32,7 @@ BLOCK_BYTES = 65536
 TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
 
 _CONNECT_SECONDS = 10
+_FLOOD_BYTES = 1 << 20
 _HEADERS = {"user-agent": f"soma/{__version__}", "accept-encoding": "identity"}
 
 
@@ -91,6 +93,8 @@ class Reply:
                 self._watch.lease.hold(len(block))
                 self._watch.check()
                 yield block
+                if size > _FLOOD_BYTES and len(block) > BLOCK_BYTES // 8:
+                    time.sleep(0.0001)  # a read that never waits takes the GIL back before another thread can
         except TRANSPORT_ERRORS as error:
             self._watch.check()
             if isinstance(error, exceptions.ReadTimeoutError | TimeoutError):

@@ -145,15 +145,17 @@ class Loop:
             logs.log.warning("Cannot accept a connection: %s.", error.strerror)
             self._set_accepting(False)  # until the next sweep, or this would spin
             return False
-        with suppress(OSError):
+        try:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._watch(Channel(self, sock, address))
+            self._watch(Channel(self, sock, address))
+        except OSError:  # on some systems, a client that has already left
+            sock.close()
         self._pace_accepting()
         return True
 
     def _pace_accepting(self) -> None:
         count = len(self.active_channels)
-        has_turn = self._has_turn(count >= self.config.max_concurrency)
+        has_turn = self._has_turn(count >= self.config.max_concurrency or self.draining)
         self._set_accepting(has_turn and count < connection_limit(self.config) and not self.draining)
 
     def _set_accepting(self, accepting: bool) -> None:

@@ -56,7 +56,7 @@ def listen(host: str, port: int) -> socket.socket:
 def tune_collector() -> None:
     """Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again."""
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(10_000, 50)
 
 
 def _raise_descriptor_limit(config: Config) -> None:

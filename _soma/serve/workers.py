@@ -33,6 +33,7 @@ class Workers:
         self._processes: dict[int, BaseProcess] = {}
         self._start_after = [0.0] * count
         self._has_room = mmap.mmap(-1, count)
+        self._has_room[:] = bytes([True] * count)
         self._lifeline, self._lifeline_end = os.pipe()
         self._stopping = False
 
@@ -59,6 +60,7 @@ class Workers:
                     self._processes[seat] = process
                 except OSError as error:
                     logs.log.error("Cannot start a worker: %s.", error.strerror)
+                    self._has_room[seat] = False
                 finally:
                     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from _soma.repair.declines import is_decline
 from bench import servers
 from bench.client import Client
 from bench.limits import CASES, cap_memory
@@ -23,3 +24,9 @@ def test_it_ends_as_it_should_and_the_next_request_is_served(pair, name):
     case, expected = CASES[name]
     assert case(*pair) == expected
     assert Client(pair[0].port).ask(Order("next"), stream=True).verdict == "whole"
+
+
+@pytest.mark.parametrize("length", [*range(4080, 4100), 20_000])
+def test_a_decline_is_found_wherever_it_falls_in_a_long_text(length):
+    assert not is_decline("x" * length)
+    assert is_decline("x" * length + " I can't help with that.")

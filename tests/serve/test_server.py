@@ -174,6 +174,12 @@ def test_a_full_budget_refuses_large_requests_and_replies_but_not_small_ones(ser
     assert served.chat().content == large
 
 
+def test_a_request_counts_for_what_it_takes_once_parsed(serve):
+    served = serve(SOMA_MAX_BUFFERED_BYTES=MIB)
+    assert served.chat(user="x" * 100_000).status == 200
+    assert served.chat(user=[{}] * 25_000).error == (503, "overloaded")
+
+
 def test_a_client_that_stops_reading_holds_no_slot_and_is_dropped(serve, upstream):
     served = serve(SOMA_CLIENT_TIMEOUT=0.5, SOMA_MAX_CONCURRENCY=1)
     upstream.script(target=[says("x" * (16 * MIB)), says("Hello.")])

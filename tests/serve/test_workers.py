@@ -51,9 +51,7 @@ def test_sigterm_lets_requests_finish_and_then_ends_every_process(mock, workers)
 
 def test_a_full_worker_leaves_connections_to_one_with_room(mock):
     with servers.soma(mock.port, SOMA_WORKERS=2, SOMA_MAX_CONCURRENCY=10) as soma, ThreadPoolExecutor(21) as pool:
-        until(lambda: len(soma.family()) == 3 and all(worker.num_threads() > 1 for worker in soma.family()[1:]))
-        time.sleep(0.2)  # a worker says that it has room just after its first thread starts
-        verdicts = sorted(pool.map(lambda _: ask(soma, 0.15), range(21)))
+        verdicts = sorted(pool.map(lambda _: ask(soma, 0.2), range(21)))
     assert verdicts == ["error"] + ["whole"] * 20
 
 
