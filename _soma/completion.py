@@ -16,6 +16,7 @@ NOTES = "_soma"
 - `unknown_finish`: the server's finish reason is not one that soma knows.
 - `opaque_content`: the reply holds output with no chat form (a server tool's result, say), so it is not empty.
 - `native`: `{"protocol", "reply"}`, the whole reply in the target's own shape, for a door of the same protocol.
+- `soma_issuer`: a digest of the server that wrote the choice, so that its signatures return only there.
 """
 
 

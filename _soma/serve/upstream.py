@@ -18,6 +18,7 @@ from _soma.serve.replies import assemble, read_json, require_success
 from _soma.serve.watch import Watch
 from _soma.targets import TARGETS
 from _soma.targets.base import Outbound
+from _soma.targets.chat_options import merged
 from _soma.wire.strict_json import dumps
 
 
@@ -113,11 +114,12 @@ class Upstream:
 
     def ask_target(self, target: Endpoint, stage: str, ask: Ask, seconds: float) -> Json:
         """One call, with no resend or fallback."""
-        signatures, issuer = self._gateway.signatures, f"{target.protocol} {target.origin}"
+        # One gateway host may front several providers, so the path counts; the query may hold a key, and does not.
+        signatures, issuer = self._gateway.signatures, f"{target.protocol} {target.url_for('').partition('?')[0]}"
         ask = signatures.restore(ask, self._caller.owner, issuer)
         outbound = self._build(target, ask)
         if self._config.enable_reasoning and target.protocol == self._config.target_protocol:
-            outbound = replace(outbound, body=_merged(outbound.body, self._config.enable_reasoning))
+            outbound = replace(outbound, body=merged(outbound.body, self._config.enable_reasoning))
         completion = self._call(target, stage, ask, outbound, self._target_limits(seconds))
         signatures.remember(completion, self._caller.owner, issuer)
         return completion
@@ -180,11 +182,3 @@ class Upstream:
 def _shows_decline(completion: Json) -> bool:
     choices = completion.get("choices") or ()
     return any(signals_decline(choice) or is_decline(prose_of(choice["message"])) for choice in choices)
-
-
-def _merged(body: Json, extra: Json) -> Json:
-    merged = dict(body)
-    for key, value in extra.items():
-        both_objects = isinstance(value, dict) and isinstance(body.get(key), dict)
-        merged[key] = _merged(body[key], value) if both_objects else value
-    return merged

@@ -80,11 +80,11 @@ def in_use(chat: Json, name: str) -> bool:
 
 
 def merged(translated: Json, given: Json) -> Json:
-    """A translation under the native members that a client or the operator gave; objects merge one level down."""
+    """A request under the native members that a client or the operator gave; objects are merged, not replaced."""
     result = dict(translated)
     for name, value in given.items():
         both_objects = isinstance(value, dict) and isinstance(result.get(name), dict)
-        result[name] = {**result[name], **value} if both_objects else value
+        result[name] = merged(result[name], value) if both_objects else value
     return result
 
 
