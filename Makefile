@@ -30,7 +30,7 @@ lint: $(VENV)/requirements-ci.installed
 docs: $(VENV)/requirements.installed
 	$(BIN)/python -m scripts.reference
 
-bench: $(VENV)/requirements.installed
+bench: $(VENV)/requirements-dev.installed
 	$(BIN)/python -m bench
 
 $(BIN)/python:
@@ -38,5 +38,5 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/%.installed: %.txt requirements.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r $<
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check -r $<
 	@touch $@

@@ -59,7 +59,7 @@ def test_every_finding_and_mend_has_a_label():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "_soma" / "repair").glob("*.py"))
     findings = set(re.findall(r'Finding\(\s*"(\w+)"', source)) | {"schema_unchecked", metrics.OTHER}
     assert findings == set(metrics.FINDINGS)
-    assert {*re.findall(r'mends\.append\("(\w+)"', source), metrics.OTHER} == set(metrics.MENDS)
+    assert {*re.findall(r'names\.append\("(\w+)"', source), metrics.OTHER} == set(metrics.MENDS)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="workers need fork")
