@@ -8,8 +8,8 @@ from tests.support.upstream import Upstream
 
 @pytest.fixture
 def start_upstream(request):
-    def start():
-        upstream = Upstream()
+    def start(tls=None):
+        upstream = Upstream(tls)
         request.addfinalizer(upstream.close)
         return upstream
 

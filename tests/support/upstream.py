@@ -7,7 +7,6 @@ Replies are chosen by `X-Soma-Stage`. A list is used up in order and its last re
 """
 
 import json
-import socket
 import threading
 import time
 from dataclasses import dataclass, field
@@ -100,13 +99,15 @@ class Seen:
 
 
 class Upstream:
-    def __init__(self):
+    def __init__(self, tls=None):
         self.seen = []
         self._replies = {}
         self._lock = threading.Lock()
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.upstream = self
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"http{'s' if tls else ''}://127.0.0.1:{self._server.server_port}"
         self.url = f"{self.origin}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
 
@@ -186,7 +187,7 @@ class _Handler(BaseHTTPRequestHandler):
         while (left := until - time.monotonic()) > 0:
             self.connection.settimeout(left)
             try:
-                if not self.connection.recv(1, socket.MSG_PEEK):
+                if not self.connection.recv(1):
                     raise ConnectionResetError
             except TimeoutError:
                 pass
