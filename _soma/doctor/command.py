@@ -35,7 +35,7 @@ def run(args: argparse.Namespace, config: Config) -> int:
         doctor = _Doctor(gateway, Upstream(gateway, Caller(), watch, report), args.model)
         reached = [doctor.examine_target(target, position) for position, target in enumerate(config.targets)]
         reached += [doctor.examine_transform(transform, not args.no_judge) for transform in config.transforms]
-    print("\nrecommended:" if doctor.advice else "\nNothing to recommend.")
+    print("\nrecommended:" if doctor.advice else "\nNothing to recommend." if all(reached) else "")
     for line, reason in doctor.advice.items():
         print(f"  {line}  # {reason}")
     print(f"{len(report.calls)} calls were made" + ("." if report.cost is None else f", costing {report.cost}."))

@@ -32,8 +32,11 @@ BLOCK_BYTES = 65536
 TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
 
 _CONNECT_SECONDS = 10
+_STALE_SECONDS = 1
+_REDIALS = 3
 _FLOOD_BYTES = 1 << 20
 _HEADERS = {"user-agent": f"soma/{__version__}", "accept-encoding": "identity"}
+_POST_HEADERS = {**_HEADERS, "content-type": "application/json"}
 
 
 @dataclass(frozen=True)
@@ -47,21 +50,37 @@ class BrokenReplyError(Exception):
     """A body that could not be read to its end; the text says why."""
 
 
-_caller: ContextVar[tuple[Watch, Limits]] = ContextVar("caller")
+@dataclass
+class _Attempt:
+    watch: Watch
+    limits: Limits
+    reused_at: float | None = None
+    """When it was sent, if that was on a connection that had served before."""
+
+    def met_stale_connection(self) -> bool:
+        """Whether its failure is that of a kept connection which the server was already closing."""
+        return self.reused_at is not None and self.watch.elapsed() - self.reused_at < _STALE_SECONDS
+
+
+_attempt: ContextVar[_Attempt] = ContextVar("attempt")
 
 
 class _Connection(HTTPConnection):
     """Lends its socket to the watch of the request that is using it."""
 
     _watch: Watch | None = None
+    _used_socket: object = None
 
     def request(self, *args: Any, **kwargs: Any) -> None:
-        watch, limits = _caller.get()
-        self._watch = watch
+        attempt = _attempt.get()
+        watch = self._watch = attempt.watch
         if self.sock is None:
             self.connect()
+        if self.sock is self._used_socket:
+            attempt.reused_at = watch.elapsed()
+        self._used_socket = self.sock
         watch.attach(partial(self._abort, watch, self.sock))
-        self.timeout = limits.silence  # or the upload would have only the time allowed for connecting
+        self.timeout = attempt.limits.silence  # or the upload would have only the time allowed for connecting
         super().request(*args, **kwargs)
 
     def _abort(self, watch: Watch, sock: Any) -> None:
@@ -124,34 +143,44 @@ class Client:
     def _send(
         self, url: str, headers: dict[str, str], body: bytes | None, watch: Watch, limits: Limits
     ) -> urllib3.BaseHTTPResponse:
+        """Some servers close a connection after each stream without saying so, just as the next call takes it."""
         parts = urlsplit(url)
         origin = f"{parts.scheme}://{parts.netloc}"
-        token = _caller.set((watch, limits))
+        redials = _REDIALS
+        while True:
+            attempt = _Attempt(watch, limits)
+            try:
+                return self._request(origin, url, headers, body, attempt)
+            except TRANSPORT_ERRORS as error:
+                watch.check()
+                if isinstance(error, exceptions.ReadTimeoutError):
+                    raise _silent(limits) from None
+                if not (redials and attempt.met_stale_connection()):
+                    message = f"The model server at {origin} could not be reached: {_describe_failure(error)}."
+                    raise SomaError("target_unreachable", message) from None
+                redials -= 1
+
+    def _request(
+        self, origin: str, url: str, headers: dict[str, str], body: bytes | None, attempt: _Attempt
+    ) -> urllib3.BaseHTTPResponse:
+        pool, through_proxy = self._pools.get(origin) or self._pools.setdefault(origin, self._new_pool(origin))
+        limits = attempt.limits
+        connect_seconds = min(_CONNECT_SECONDS, limits.seconds, limits.silence)
+        token = _attempt.set(attempt)
         try:
-            pool, through_proxy = self._pools.get(origin) or self._pools.setdefault(origin, self._new_pool(origin))
             return pool.urlopen(
                 "GET" if body is None else "POST",
                 url if through_proxy else url[len(origin) :],
                 body=body,
-                headers=_HEADERS | headers
-                if body is None
-                else {**_HEADERS, "content-type": "application/json", **headers},
-                timeout=urllib3.Timeout(
-                    connect=min(_CONNECT_SECONDS, limits.seconds, limits.silence), read=limits.silence
-                ),
+                headers=(_HEADERS if body is None else _POST_HEADERS) | headers,
+                timeout=urllib3.Timeout(connect=connect_seconds, read=limits.silence),
                 retries=False,
                 redirect=False,
                 assert_same_host=False,
                 preload_content=False,
             )
-        except TRANSPORT_ERRORS as error:
-            watch.check()
-            if isinstance(error, exceptions.ReadTimeoutError):
-                raise _silent(limits) from None
-            message = f"The model server at {origin} could not be reached: {_describe_failure(error)}."
-            raise SomaError("target_unreachable", message) from None
         finally:
-            _caller.reset(token)
+            _attempt.reset(token)
 
     def _new_pool(self, origin: str) -> tuple[urllib3.HTTPConnectionPool, bool]:
         """requests chooses the pool, by the environment's proxy settings; calls then go straight to it."""

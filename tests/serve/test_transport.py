@@ -1,4 +1,4 @@
-"""Calls under TLS, and through an HTTP proxy."""
+"""Calls under TLS, on stale connections, and through an HTTP proxy."""
 
 import ssl
 
@@ -7,7 +7,7 @@ import trustme
 
 from _soma.serve import client
 from tests.support.proxy import QUESTION, Answer, free_port
-from tests.support.upstream import Raw, chunk, says, sse
+from tests.support.upstream import PASS, Raw, chunk, says, sse
 
 CHECKS = {"X-Soma-Mode": "checks"}
 
@@ -46,6 +46,17 @@ def test_a_stalled_call_is_ended_under_tls_too(secure, start_proxy, stall):
     server = secure().script(target=stall)
     assert start_proxy(TARGET_URL=server.url, TARGET_TOTAL_TIMEOUT=1).chat().error == (504, "target_timeout")
     assert server.last("target").hung_up.wait(5)
+
+
+def test_a_kept_connection_that_the_server_was_closing_is_dialled_again(start_proxy, upstream):
+    def drop(seen):
+        raise ConnectionResetError
+
+    proxy = start_proxy(TARGET_RETRIES=0)
+    upstream.script(target=[drop, says("Hi.")], classify=[drop, PASS])
+    assert proxy.chat().error == (502, "target_unreachable")
+    assert proxy.chat().verdict == ("pass",)
+    assert upstream.stages == ["target", "target", "classify", "classify"]
 
 
 def test_the_environments_http_proxy_is_used(start_proxy, upstream, monkeypatch):
