@@ -1,6 +1,5 @@
 """What the server allows one request: a share of the bytes that the process may buffer, and time while it stops."""
 
-import gc
 import threading
 
 from _soma.errors import SomaError
@@ -17,13 +16,8 @@ class Budget:
         self.limit = limit
         self.held = 0
         self.released = 0
+        """Given back since the last garbage collection, and so perhaps not yet free."""
         self.lock = threading.Lock()
-
-    def collect(self) -> None:
-        """A failed request's buffers hang on its traceback, in a cycle; Python counts objects and would not hurry."""
-        if self.released > self.limit / 8:
-            self.released = 0
-            gc.collect()
 
 
 class Lease:

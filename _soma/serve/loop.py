@@ -20,6 +20,7 @@ from _soma.config import Config
 from _soma.serve import logs
 from _soma.serve.channel import Channel
 from _soma.serve.lease import Budget, overloaded
+from _soma.serve.memory import Janitor
 from _soma.serve.threads import Threads
 
 _SWEEP_SECONDS = 0.25
@@ -60,6 +61,7 @@ class Loop:
         self._changed: deque[Channel] = deque()
         self._bell, self._bell_pull = socket.socketpair()
         self._next_sweep = 0.0
+        self._janitor = Janitor(self.budget)
         for sock in (listener, self._bell, self._bell_pull):
             sock.setblocking(False)
         self._selector.register(self._bell, selectors.EVENT_READ, self._review_changed)
@@ -172,7 +174,7 @@ class Loop:
             if channel.is_spent(now, idle_seconds):
                 channel.handle_close()
         self._pace_accepting()
-        self.budget.collect()
+        self._janitor.tidy_if_due()
 
     def _stop_listening(self) -> None:
         """The kernel has already said yes to the connections in its queue, so they are served too."""

@@ -1,6 +1,5 @@
 """Starts soma: the listening socket, the process's limits, and one loop or several workers. SIGTERM drains."""
 
-import gc
 import os
 import signal
 import socket
@@ -11,6 +10,7 @@ from _soma.config import Config
 from _soma.serve import logs
 from _soma.serve.app import create_app
 from _soma.serve.loop import Loop, connection_limit
+from _soma.serve.memory import tune_collector
 from _soma.serve.workers import Workers
 from _soma.settings.declare import ConfigError
 
@@ -51,12 +51,6 @@ def listen(host: str, port: int) -> socket.socket:
         return socket.create_server(address, family=family, backlog=_BACKLOG, dualstack_ipv6=both)
     except (OSError, ValueError) as error:
         raise ConfigError([f"Cannot listen on PROXY_HOST:PROXY_PORT ({port}): {error}."]) from None
-
-
-def tune_collector() -> None:
-    """Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again."""
-    gc.freeze()
-    gc.set_threshold(10_000, 50)
 
 
 def _raise_descriptor_limit(config: Config) -> None:

@@ -1,9 +1,11 @@
 """soma's own loop on a real socket: connections, the cap, the budget, clients that stall, and the drain."""
 
+import gc
 import json
 import socket
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPResponse, IncompleteRead
 
@@ -84,8 +86,8 @@ def answer(client):
     return response
 
 
-def until(condition):
-    deadline = time.monotonic() + 10
+def until(condition, seconds=10):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
@@ -172,6 +174,16 @@ def test_a_full_budget_refuses_large_requests_and_replies_but_not_small_ones(ser
         assert served.chat().error == (503, "overloaded")
     until(lambda: served.loop.budget.held == 0)
     assert served.chat().content == large
+
+
+def test_garbage_is_collected_once_much_has_been_released(serve, request):
+    served = serve(SOMA_MAX_BUFFERED_BYTES=MIB)
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    cycle = threading.Event()
+    cycle.itself, cycle = cycle, weakref.ref(cycle)
+    assert served.chat(user="x" * (MIB // 2)).status == 200
+    until(lambda: cycle() is None, seconds=5)
 
 
 def test_a_request_counts_for_what_it_takes_once_parsed(serve):
