@@ -30,7 +30,7 @@ def main() -> int:
     command.set_defaults(run=soak.run)
 
     command = commands.add_parser("nginx", help="two replicas behind nginx, restarted in turn")
-    command.add_argument("--rounds", type=int, default=5)
+    command.add_argument("--rounds", type=int, default=10)
     command.set_defaults(run=nginx.run)
 
     options = vars(parser.parse_args(sys.argv[1:] or ["compare"]))

@@ -15,8 +15,7 @@ from bench.mock import Order
 from bench.servers import Server
 
 _CLIENTS = 12
-_SETTLE_SECONDS = 2.5
-"""Longer than nginx's `fail_timeout`, so that a replica is back in use before the other goes."""
+_SECONDS_BETWEEN = 1
 
 
 def run(rounds: int) -> bool:
@@ -37,7 +36,7 @@ def restart_in_turn(rounds: int) -> tuple[Counter[str], int]:
         stack.callback(done.set)
         clients = [pool.submit(_talk, nginx.port, number, done) for number in range(_CLIENTS)]
         for replica in replicas * rounds:
-            time.sleep(_SETTLE_SECONDS)
+            time.sleep(_SECONDS_BETWEEN)
             if replica.stop() != 0:
                 raise RuntimeError(f"A replica did not stop cleanly:\n{replica.log()[-2000:]}")
             replica.start()
