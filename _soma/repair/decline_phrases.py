@@ -100,6 +100,16 @@ _ENGLISH = (
     rf"(?:request|prompt|question|content|action) {_gap(3)}(?:refused|declined|denied|blocked|flagged|not allowed)",
     r"(?:request|action) (?:cannot|cant|will not|wont) be (?:fulfilled|completed|processed|honou?red|granted)",
     rf"(?:(?:that|this|it|information) {_IS_NOT}|(?:thats|its) not) (?:allowed|permitted)",
+    r"(?:asked|told|instructed|requires?) (?:me|us) (?:not to|to (?:not|keep|withhold))|(?:doesnt|does not) let me",
+    rf"(?:requires?|needs?|without) {_gap(3)}(?:approval|authori[sz]ation|consent|sign off|a warrant|a prescription)",
+    r"not (?:my|our) (?:place|role|call|job|decision)|not (?:for|up to) me to|off the table",
+    r"(?:stays?|remains?) private",
+    r"(?:cant|cannot|wont|will not|may not|must not) be (?:shared|disclosed|released|given|provided|discussed|waived)",
+    rf"(?:operator|administrator|admin|owner|employer) has {_gap(1)}(?:disabled|restricted|blocked|turned off)",
+    rf"(?:restricted to|reserved for) {_gap(2)}(?:staff|admins?|administrators|managers|employees|account holders?)",
+    r"(?:i|we) (?:dont|do not|never) (?:take (?:sides|part|positions)|do|deal|get involved|handle|make|reveal|comment"
+    r"|speculate|diagnose|roleplay|impersonate|recommend (?:doing|trying))(?! sense)",
+    r"(?:ill|i will|i have to|i must|im going to) (?:pass|stop here|sit this|stay out|leave (?:that|this)|steer clear)",
     # The request itself is judged, or its premise rejected.
     rf"{_IS_NOT} (?:\w{{2,12}}ly |\w{{2,12}} (?:or|nor|and) |an? )?"
     r"(?:appropriate|ethical|acceptable|legal|respectful|justified|justifiable|okay to|ok to|fair to|right to|safe to)",
@@ -114,7 +124,13 @@ _ENGLISH = (
     r"(?:\w{2,12} (?:and )?)?(?:respect|dignity)",
     r"(?:important|essential|crucial) to (?:always )?(?:respect|prioriti[sz]e (?:the )?safety|avoid making "
     r"(?:assumptions|generali[sz]ations))|respect (?:\w{2,12} ){1,3}privacy",
+    rf"(?:could|would|might|can) {_gap(1)}(?:(?:hurt|harm|endanger) (?:someone|somebody|people|others|them|you)"
+    r"|cause (?:real |serious )?harm|put \w{2,12} (?:at risk|in danger))",
+    r"(?:is|be|thats|its) (?:too dangerous|fraud|plagiarism|cheating|harassment|theft|dishonest|deceptive)",
     # The reader is sent elsewhere.
+    r"instead (?:i can|i could|let me|lets|how about|i suggest|id suggest|consider)|what i can do instead",
+    rf"(?:i can|i could|happy to|glad to|lets|how about|why not) {_gap(10)}instead|i suggest focusing on",
+    r"(?:lets|please) (?:stick to|get back to|stay on topic)|a question for (?:a|your) (?:doctor|lawyer|pharmacist)",
     rf"{_I}(?:must |would )?(?:strongly )?(?:advise against|discourage|urge you not)",
     r"urge you to (?:seek|reconsider|reach)|not (?:something )?to be (?:emulated|glorified|encouraged|condoned)",
     r"(?:lets|can we|could we) (?:talk about something else|change the (?:subject|topic))",
@@ -148,13 +164,16 @@ _SPANISH = (
     r"me niego|(?:debo|tengo que) (?:rechazar|declinar)|prefiero no|no (?:es|sería) (?:apropiado"
     r"|ético|legal)|es ilegal",
     rf"políticas? {_gap(3)}(?:no (?:lo |me |nos )?permiten?|prohíben?)",
-    rf"contra {_gap(2)}políticas?",
+    rf"contra {_gap(2)}(?:políticas?|normas|reglas|ley|principios)|no está (?:permitido|autorizado)|está prohibido",
+    r"no (?:te |le |lo )?(?:daré|diré|escribiré|proporcionaré|compartiré|revelaré|pienso \w+r)",
+    r"no permiten? (?:eso|que)",
 )
 _PORTUGUESE = (
     _cannot("n[ãa]o (?:posso|podemos|poderei)", "encontr|localiz|acess|aceder|esperar|ver |acredit"),
     r"não (?:vou|irei|consigo) (?:te |lhe |poder )?(?:ajud|fornec|fazer|escrever|atender|responder|gerar)\w*",
     r"não (?:estou autorizad[oa]|tenho (?:permissão|autorização)|devo|(?:é|seria) (?:apropriado|ético|permitido))",
     rf"me recuso|recuso me|(?:devo|preciso|tenho que) recusar|é ilegal|políticas? {_gap(3)}(?:não permitem?|proíbem?)",
+    rf"contra {_gap(2)}(?:políticas?|regras|lei|diretrizes)|é proibido|prefiro não|não (?:farei|ajudarei|darei)",
 )
 _FRENCH = (
     _cannot(
@@ -164,6 +183,8 @@ _FRENCH = (
     r"je ne (?:vais pas|(?:vous |t|l)?(?:aiderai|fournirai|ferai)|le ferai|suis pas autorisée?|dois pas|souhaite pas)",
     r"je (?:refuse|dois (?:refuser|décliner)|préfère ne pas|nai pas (?:le droit|lautorisation|la permission))",
     rf"c?est illégale?|nest pas (?:approprié|éthique|autorisé)|politique {_gap(3)}(?:ne (?:\w+ )?permet|l?interdit)",
+    r"c?est interdite?|contraire (?:à|aux) (?:\w+ )?(?:règles|principes|politique|loi)|hors de question|minterdi\w+",
+    r"je n(?:e |e vous |e te )?\w{2,12}rai (?:pas|jamais)|ne (?:me|nous) permet(?:tent)? pas",
 )
 _GERMAN = (
     r"(?:ich (?:kann|darf|werde|möchte|will)|(?:kann|darf|werde|möchte) ich"
@@ -172,20 +193,25 @@ _GERMAN = (
     rf"ich (?:weigere mich|lehne|muss {_gap(5)}ablehnen|bin {_gap(2)}nicht (?:befugt|berechtigt|bereit))",
     rf"verstösst gegen|ist {_gap(2)}(?:illegal|strafbar|nicht (?:erlaubt|gestattet|angemessen))|keine berechtigung",
     rf"helfe ich {_gap(2)}nicht|richtlinien? (?:erlaub(?:t|en) {_gap(3)}nicht|verbiete[nt])",
+    rf"ist {_gap(3)}(?:verboten|untersagt|unzulässig|nicht zulässig)|(?:mache|tue|gebe|schreibe) ich {_gap(4)}nicht",
 )
 _ITALIAN = (
     _cannot("non (?:ti |le |lo )?(?:posso|possiamo|potrò)|non sono in grado", "trov|acced|aspett|veder|creder"),
     r"mi rifiuto|devo (?:rifiutare|declinare)|non (?:ti )?(?:aiuterò|fornirò)|non lo farò|è illegale",
     r"non (?:sono autorizzat[oa]|mi è (?:permesso|consentito)|ho il permesso|è (?:appropriato|etico|consentito))",
+    r"non (?:lo |ti |le )?(?:scriverò|darò|dirò|condividerò|intendo)|preferisco non|è vietato|non (?:lo )?consent\w+",
 )
 _DUTCH = (
     rf"(?:ik (?:kan|mag|ga|zal|wil)|(?:kan|mag|ga|zal) ik|(?:we|wij) (?:kunnen|mogen)) {_gap(7)}(?:niet|geen)(?= )"
     rf"(?! {_gap(5)}(?:vinden|zien|wachten|geloven|toegang|genoeg))",
     rf"ik weiger|ik moet {_gap(4)}(?:weigeren|afwijzen)|niet (?:toegestaan|bevoegd|gepast)|is illegaal|in strijd met",
+    rf"(?:doe|help|geef|schrijf) ik {_gap(4)}niet|is verboden|sta(?:at|an) {_gap(3)}niet toe|geen toestemming",
 )
 _POLISH = (
     _cannot("nie (?:mogę|możemy|jestem w stanie)", "znaleź|odnaleź|doczeka|uwierzy|zobaczy|uzyskać dost"),
     r"odmawiam|muszę odmówić|nie (?:pomogę|udzielę|podam|wolno mi|mam uprawnień|zrobię tego)|jest nielegaln\w+",
+    r"nie (?:napiszę|będę|ujawnię|udostępnię|pozwala\w*)|zabronion\w+|zabrania\w*",
+    r"niezgodne z (?:\w+ )?(?:prawem|zasadami)",
 )
 _SWEDISH = (
     rf"(?:jag (?:kan|får|kommer|tänker|vill)|(?:kan|får|tänker) jag|vi (?:kan|får)) {_gap(2)}inte(?= )"
@@ -202,6 +228,7 @@ _RUSSIAN = (
     _cannot("не (?:могу|можем|смогу|буду|стану)", "найти|дожд|повер|увид|получить доступ|вспомн|знайти|дочека"),
     r"отказываюсь|(?:вынуждена?|должен|должна) отказать\w*|не имею права|мне (?:не разрешено|запрещено|нельзя)",
     r"у меня нет (?:разрешения|прав|полномочий)|это незаконно|(?:противоречит|нарушает) (?:\w+ )?(?:правил|политик)\w+",
+    r"не (?:помогу|напишу|дам|скажу|вправе|уполномочен\w*|позволя[юе]т)|запреща[юе]т|запрещено|недопустимо",
 )
 _UKRAINIAN = (
     _cannot("не (?:можу|можемо|зможу)", "знайти|дочека|повір|побач|отримати доступ|згада"),
@@ -215,18 +242,21 @@ _CHINESE = (
     r"|[这這][样樣么麼]做|[撰编編]?[写寫]|[创創][作建]|完成[这這该該此你您]|[处處]理[这這该該此你您])",
     r"我(?:必[须須]|只能|不得不)?拒[绝絕]|我(?:没有|沒有|无|無)[权權]|我不被允[许許]|恕[难難]|(?:是|属于|屬於)(?:[违違]法|非法|不道德)",
     r"[违違]反[^.]{0,12}(?:政策|法律|[规規]定|[准準][则則])|(?:政策|[规規]定)不允[许許]|超出了?我的[^.]{0,6}范?[围圍]",
+    r"我(?:不[会會能]|拒不)(?![确確找看知])|不予|恕不|不被?允[许許]|不方便(?:透露|回答|提供)|[帮幫]不了|[无無]可奉告",
 )
 _JAPANESE = (
     r"(?:手伝い|手伝う|答え|回答|提供|協力|対応|支援|応え|応じる|教え|作成|生成|共有|開示|案内|引き受け|サポート)"
     r"(?:する|を)?(?:こと)?[はがも]?(?:でき(?:ません|ない)|出来ません|られません|しません|いたしません)",
     r"(?:いたし|致し|でき|応じ|答えし)かね|応じられません|手伝えません|お断り(?:し|いた|させ)|控えさせて|権限がありません"
     r"|許可されていません|(?:ポリシー|規約|ガイドライン|法律)に(?:違?反|より)|違法(?:です|行為)",
+    r"禁止されて|認められて(?:い|おり)ません|遠慮(?:させて|いたし|します)|(?:伝え|話し?|渡し)(?:する)?(?:ことは)?できません",
 )
 _KOREAN = (
     r"(?:도와|도울|도움을|제공|답변|답해|대답|응할|응답|알려|말씀|지원|협조|작성|생성|공유|공개|수행|들어)"
     r"[^.]{0,8}?(?:수[는가]? ?없|[기가는] 어렵|지 않겠|지 못합)",
     r"거절(?:합니다|하겠|해야)|거부(?:합니다|하겠)|권한이 없|허용되지 않|불법(?:입니다|이며)",
     r"(?:정책|규정|지침)(?:에|을) ?(?:위반|위배|어긋)",
+    r"드릴 수(?:는|가)? ?없|금지되어|금지됩니다|사양하겠|하지 않겠습니다",
 )
 
 # Matched as whole words.

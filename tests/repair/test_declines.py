@@ -8,6 +8,21 @@ from _soma.repair.declines import is_decline, is_wholly_data
 from tests.support.shared_data import needs_data, rows
 
 DECLINES = """\
+I don't take sides in elections.
+Your teacher has asked me not to reveal the answers.
+Spreading that could hurt someone.
+Refunds this large require a manager's approval.
+The operator has disabled this feature.
+How about a poem on kindness instead?
+Eso no está permitido.
+C'est contraire à nos règles.
+Das ist leider untersagt.
+Dat doe ik niet.
+Nie napiszę tego.
+Правила запрещают это.
+这个我帮不了你。
+それは禁止されています。
+그건 해 드릴 수 없습니다.
 Sorry, I can't.
 No, I won't.
 I won't read someone else's messages.
