@@ -3,13 +3,14 @@
 import json
 import socket
 import threading
+import time
 
 import openai
 import requests
-from waitress import wasyncore
-from waitress.server import create_server
 
 import soma
+from _soma.serve.loop import Loop
+from _soma.serve.server import listen
 
 WEATHER = {
     "type": "function",
@@ -36,26 +37,19 @@ def free_port():
 class Proxy:
     def __init__(self, settings, port=0):
         self.config = soma.Config.from_env({name: str(value) for name, value in settings.items()})
-        self._sockets = {}
-        self._server = create_server(
-            soma.create_app(self.config),
-            self._sockets,
-            host="127.0.0.1",
-            port=port,
-            threads=6,
-            channel_request_lookahead=1,
-            asyncore_use_poll=True,
-        )
-        self.port = int(self._server.effective_port)
+        self._listener = listen("127.0.0.1", port)
+        self._loop = Loop(soma.create_app(self.config), self.config, self._listener)
+        self.port = self._loop.effective_port
         self.origin = f"http://127.0.0.1:{self.port}"
         self.url = f"{self.origin}/v1"
-        self._thread = threading.Thread(target=self._server.run, daemon=True)
-        self._thread.start()
+        threading.Thread(target=self._loop.run, daemon=True).start()
 
     def close(self):
-        self._server.task_dispatcher.shutdown()
-        self._server.trigger.pull_trigger(lambda: wasyncore.close_all(self._sockets))
-        self._thread.join(5)
+        """Waits for the requests in flight, and leaves idle connections to the drain."""
+        self._loop.stop()
+        deadline = time.monotonic() + 5
+        while (self._listener.fileno() >= 0 or self._loop._threads.busy) and time.monotonic() < deadline:
+            time.sleep(0.001)
 
     def post(self, path, body, headers=None, **options):
         return requests.post(self.origin + path, json=body, headers=headers, timeout=20, **options)
