@@ -206,8 +206,9 @@ def read_blocks(response: Any) -> Iterator[bytes]:
 
 
 def _read_chunks(response: Any, source: HTTPResponse) -> Iterator[bytes]:
-    chunks = Dechunker()
-    while not chunks.done and (data := source.fp.read1(BLOCK_BYTES)):
+    chunks, data = Dechunker(), b""
+    # A read holds its buffer while it waits, so a slow stream gets a small one.
+    while not chunks.done and (data := source.fp.read1(min(4 * len(data) + 1024, BLOCK_BYTES))):
         if block := chunks.feed(data):
             yield block
     if chunks.reusable:
