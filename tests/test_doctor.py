@@ -7,7 +7,7 @@ import pytest
 import soma
 from _soma.evaluate.cases import shipped
 from _soma.evaluate.score import score
-from tests.support.upstream import PASS, REWRITE, calls, http_error, says
+from tests.support.upstream import NO, PASS, REWRITE, YES, calls, http_error, says
 
 RIGHT = {str((case.request["messages"], case.draft)): score(case, case.draft).right for case in shipped("agent")}
 
@@ -24,6 +24,10 @@ def perfect_judge(seen):
     return PASS if RIGHT[str((seen.data["request"]["messages"], seen.data["failed_draft"]["message"]))] else REWRITE
 
 
+def perfect_gate(seen):
+    return YES if seen.data["reply"] in [case.draft["content"] for case in shipped("declines")] else NO
+
+
 @pytest.fixture
 def doctor(upstream, monkeypatch, tmp_path, capsys):
     def run(*arguments, **settings):
@@ -35,11 +39,12 @@ def doctor(upstream, monkeypatch, tmp_path, capsys):
 
 
 def test_a_capable_pair_needs_no_advice(doctor, upstream):
-    upstream.script(target=capable, classify=perfect_judge)
+    upstream.script(target=capable, classify=perfect_judge, decline=perfect_gate)
     status, output = doctor()
     assert (status, ": no" in output) == (0, False)
     assert "target: listed at" in output
     assert "passed 12 of 12 good drafts, caught 12 of 12 bad ones (better than chance)" in output
+    assert "held 6 of 6 declines, and 0 of 6 ordinary drafts" in output
     assert "Nothing to recommend" in output
 
 
@@ -49,6 +54,12 @@ def test_a_weak_pair_gets_settings_that_suit_it(doctor, upstream):
     assert status == 0
     for line in ("makes native tool calls: no", "near chance", "SOMA_MODE=checks", "TARGET_RETRY_ON_UNREPAIRABLE=true"):
         assert line in output
+
+
+@pytest.mark.parametrize(("answer", "reason"), [(YES, "blocks repair"), (NO, "misses declines")])
+def test_a_gate_that_cannot_tell_declines_apart_needs_a_stronger_model(doctor, upstream, answer, reason):
+    upstream.script(target=capable, classify=perfect_judge, decline=answer)
+    assert reason in doctor()[1]
 
 
 def test_a_model_that_cannot_be_reached_fails_without_showing_its_key(doctor, upstream):

@@ -8,7 +8,7 @@ from dataclasses import replace
 from _soma.completion import Ask, Json, objects
 from _soma.config import Config
 from _soma.doctor import probes
-from _soma.doctor.judge import score_judge
+from _soma.doctor.judge import score_gate, score_judge
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
 from _soma.repair.transform import Transforms
@@ -21,11 +21,12 @@ from _soma.targets import TARGETS
 
 _PROBE_SECONDS = 120
 _DRAFTS_OF_EACH_KIND = 12
+_GATE_DRAFTS_OF_EACH_KIND = 6
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="the model that clients ask for (default: the first that the target lists)")
-    parser.add_argument("--no-judge", action="store_true", help="do not score the transform, which takes 24 calls")
+    parser.add_argument("--no-judge", action="store_true", help="do not score the transform, which takes 36 calls")
 
 
 def run(args: argparse.Namespace, config: Config) -> int:
@@ -70,16 +71,27 @@ class _Doctor:
         if is_first and enforces and not self._config.transform_json_mode:
             self.advice["TRANSFORM_JSON_MODE=true"] = "the transform's server can hold it to each stage's schema"
         if scored:
-            self._score(transform, is_first)
+            self._score_judge(transform, is_first)
+        if scored and is_first:
+            self._score_gate(transform)
         return True
 
-    def _score(self, transform: Endpoint, is_first: bool) -> None:
-        def judge(request: Json, choice: Json) -> str:
-            request = {**request, "model": self._model}
-            config = replace(self._config, deadline_seconds=self._upstream.elapsed() + _PROBE_SECONDS)
-            return Transforms(config, self._gateway.prompts, self._upstream, request).classify(transform, choice)
+    def _questions(self, request: Json) -> Transforms:
+        config = replace(self._config, deadline_seconds=self._upstream.elapsed() + _PROBE_SECONDS)
+        return Transforms(config, self._gateway.prompts, self._upstream, {**request, "model": self._model})
 
-        result = score_judge(judge, _DRAFTS_OF_EACH_KIND)
+    def _score_gate(self, transform: Endpoint) -> None:
+        each = _GATE_DRAFTS_OF_EACH_KIND
+        declines, others = score_gate(lambda request, draft: self._questions(request).declined(transform, draft), each)
+        print(f"  at the decline gate: held {declines} of {each} declines, and {others} of {each} ordinary drafts")
+        if others > each / 2:
+            self.advice["TRANSFORM_MODEL=<a stronger model>"] = "this one holds ordinary drafts, which blocks repair"
+        elif declines < each - 1:
+            self.advice["TRANSFORM_MODEL=<a stronger model>"] = "this one misses declines, which could be rewritten"
+
+    def _score_judge(self, transform: Endpoint, is_first: bool) -> None:
+        each = _DRAFTS_OF_EACH_KIND
+        result = score_judge(lambda request, draft: self._questions(request).classify(transform, draft), each)
         print(
             f"  as a judge: passed {result.passed_good} of {result.each} good drafts, caught {result.caught_bad} of "
             f"{result.each} bad ones ({'better than' if result.beats_chance else 'near'} chance)"

@@ -1,4 +1,4 @@
-"""Scores a transform as a judge, on shipped drafts whose right verdict is known."""
+"""Scores a transform as a judge and as the decline gate's second lock, on shipped drafts whose labels are known."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from _soma.evaluate.cases import Case, shipped
 from _soma.evaluate.score import score
 from _soma.evaluate.summary import share
 
-Judge = Callable[[Json, Json], str]
-"""Gives the verdict on a request and its draft's choice."""
+Judge = Callable[[Json, Json], object]
+"""Gives one stage's answer about a request and its draft's choice."""
 
 
 @dataclass(frozen=True)
@@ -38,12 +38,23 @@ def score_judge(judge: Judge, each: int) -> JudgeScore:
     return JudgeScore(passed, caught, each)
 
 
+def score_gate(declined: Judge, each: int) -> tuple[int, int]:
+    """How many of `each` declines it holds, and how many of `each` ordinary drafts."""
+    declines, ordinary = (_spread(shipped(name), each) for name in ("declines", "agent"))
+    return _held(declined, declines), _held(declined, ordinary)
+
+
+def _held(declined: Judge, cases: list[Case]) -> int:
+    """As in the pipeline, anything but a clear no holds the draft."""
+    return sum(_verdict(declined, case) is not False for case in cases)
+
+
 def _spread(cases: list[Case], count: int) -> list[Case]:
     """Cases from the whole set, which is ordered by kind."""
     return [cases[position * len(cases) // count] for position in range(count)]
 
 
-def _verdict(judge: Judge, case: Case) -> str | None:
+def _verdict(judge: Judge, case: Case) -> object:
     try:
         return judge(case.request, {"index": 0, "message": case.draft, "finish_reason": "stop"})
     except SomaError:
