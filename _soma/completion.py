@@ -103,6 +103,13 @@ def is_signed(message: Json) -> bool:
     )
 
 
+def server_output(message: Json) -> list[Json]:
+    """What a message holds in its server's own shape: the calls and results of the server's tools, and images."""
+    entries = objects(member(message, "extra_content", "anthropic", "layout"))
+    blocks = objects([entry.get("block") for entry in entries])
+    return blocks + objects(member(message, "extra_content", "google", "parts"))
+
+
 def without_signatures(message: Json) -> Json:
     """A message less its signed and encrypted reasoning, fit for a model that did not issue it."""
     if not is_signed(message):

@@ -47,14 +47,12 @@ def prepare_task_context(request: Json, completion: Json, media_mode: str) -> Ta
 
 def context_for(request: Json, choice: Json | None, media_mode: str, limit: int) -> TaskContext:
     """The context that is sent: within `limit` characters, and without signatures, which only their issuer may see."""
-    request = {**request, "messages": [without_signatures(message) for message in request["messages"]]}
     if choice is None:
         scrubber = Scrubber(media_mode)
         context = TaskContext({"request": _task(request, scrubber)}, tuple(scrubber.forwarded))
     else:
-        draft = {**choice, "message": without_signatures(choice["message"])}
-        context = prepare_task_context(request, {"choices": [draft]}, media_mode)
-    return TaskContext(_window(context.value, limit), context.media_parts)
+        context = prepare_task_context(request, {"choices": [choice]}, media_mode)
+    return TaskContext(_window(_unsigned(context.value), limit), context.media_parts)
 
 
 def too_long() -> SomaError:
@@ -65,6 +63,14 @@ def _task(request: Json, scrubber: Scrubber) -> Json:
     task = {name: request[name] for name in _TASK_FIELDS if name in request}
     task["messages"] = [scrubber.message(message) for message in objects(request.get("messages"))]
     return task
+
+
+def _unsigned(value: Json) -> Json:
+    value = _with_messages(value, [without_signatures(message) for message in value["request"]["messages"]])
+    if draft := value.get("failed_draft"):
+        value["failed_draft"] = {**draft, "message": without_signatures(draft["message"])}
+        value["immutable_tool_calls"] = [without(call, "extra_content") for call in value["immutable_tool_calls"]]
+    return value
 
 
 def _window(value: Json, limit: int) -> Json:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from _soma.completion import Json
+from _soma.completion import Json, server_output
 from _soma.errors import SomaError
 
 MEDIA_OMITTED = "[media omitted]"
@@ -31,6 +31,10 @@ def _scrub_member(key: str, value: Any) -> Any:
     return placeholder(value)
 
 
+def _marked(part: Json) -> Json:
+    return {**placeholder(part), "soma_media_omitted": True}
+
+
 class Scrubber:
     """Scrubs the messages of one context, numbering the parts that it forwards."""
 
@@ -47,29 +51,34 @@ class Scrubber:
             elif isinstance(value, dict):
                 scrubbed[key] = self._part(value, bare_text=False)
         if message.get("audio") is not None:
-            self._admit(can_forward=False)
+            self._admit(fails_forward=True)
             scrubbed["audio"] = {"soma_media_omitted": True, "metadata": placeholder(message["audio"])}
+        if blocks := server_output(message):
+            # No other server can read these, so they are never forwarded. The mark tells a judge that there was more.
+            self._admit(fails_forward=False)
+            del scrubbed["extra_content"]
+            scrubbed["server_output"] = [_marked(block) for block in blocks]
         return scrubbed
 
     def _part(self, part: Any, bare_text: bool) -> Any:
         if not isinstance(part, dict):
             if bare_text and isinstance(part, str):
                 return part
-            self._admit(can_forward=False)
+            self._admit(fails_forward=True)
             return MEDIA_OMITTED
         if part.get("type") in _TEXT_TYPES or part.keys() == {"text"}:
             return part
-        self._admit(can_forward=True)
-        scrubbed = {**placeholder(part), "soma_media_omitted": True}
+        self._admit(fails_forward=False)
+        scrubbed = _marked(part)
         if self._mode == "forward":
             self.forwarded.append(part)
             scrubbed["soma_media_ref"] = f"media-{len(self.forwarded)}"
         return scrubbed
 
-    def _admit(self, can_forward: bool) -> None:
+    def _admit(self, fails_forward: bool) -> None:
         if self._mode == "reject":
             raise SomaError("transform_media_rejected", "The conversation holds media, and the media mode is `reject`.")
-        if self._mode == "forward" and not can_forward:
+        if self._mode == "forward" and fails_forward:
             raise SomaError("transform_media_forward_unsupported", "Media outside a content part cannot be forwarded.")
 
 

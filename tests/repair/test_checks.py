@@ -4,11 +4,14 @@ import json
 
 import pytest
 
+from _soma.errors import SomaError
 from _soma.repair.checks import check
 from _soma.repair.context import context_for
 from _soma.repair.evidence import invents
+from _soma.repair.media import MEDIA_OMITTED
 from tests.support.proxy import CLOCK, PERSON, QUESTION, WEATHER
 from tests.support.upstream import call, calls, says
+from tests.targets import replies
 
 CALL = '{"name": "get_weather", "arguments": {"city": "Oslo"}}'
 CUSTOM = {"type": "custom", "custom": {"name": "patch"}}
@@ -127,3 +130,30 @@ def test_the_window_keeps_instructions_and_whole_groups(limit):
     assert shown == [fixed[0], fixed[2], latest, *steps[len(steps) + 3 - len(shown) :]]
     assert shown[3]["role"] == "assistant"
     assert value["omitted"]["messages"] == 44 - len(shown)
+
+
+FETCHED = {"type": "web_fetch_tool_result", "content": {"source": {"data": "PAYLOAD"}}}
+DRAWN = {"inlineData": {"mimeType": "image/png", "data": "PAYLOAD"}}
+
+
+@pytest.mark.parametrize("mode", ["placeholder", "forward"])
+@pytest.mark.parametrize(
+    ("protocol", "reply", "block"),
+    [
+        ("anthropic", replies.anthropic_body(FETCHED, replies.text("Hi")), FETCHED),
+        ("anthropic", replies.anthropic_body(replies.thinking("", "SEAL"), FETCHED, replies.text("Hi")), FETCHED),
+        ("gemini", replies.gemini_body({"text": "Hi"}, DRAWN), DRAWN),
+        ("gemini", replies.gemini_body({"text": "Hi", "thoughtSignature": "SEAL"}, DRAWN), DRAWN),
+        ("gemini", replies.gemini_body(DRAWN, replies.function_call("f", {}, "SEAL")), DRAWN),
+    ],
+)
+def test_a_servers_own_output_is_shown_as_omitted(protocol, reply, block, mode):
+    choice = replies.assemble(protocol, reply)["choices"][0]
+    context = context_for({"messages": [*QUESTION, choice["message"], *QUESTION]}, choice, mode, 9999)
+    shown = {**json.loads(json.dumps(block).replace("PAYLOAD", MEDIA_OMITTED)), "soma_media_omitted": True}
+    assert context.value["failed_draft"]["message"]["server_output"] == [shown]
+    assert context.value["request"]["messages"][1]["server_output"] == [shown]
+    sent = json.dumps(context.value)
+    assert ("PAYLOAD" in sent, "SEAL" in sent, context.media_parts) == (False, False, ())
+    with pytest.raises(SomaError, match="holds media"):
+        context_for({"messages": QUESTION}, choice, "reject", 9999)
