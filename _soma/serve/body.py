@@ -9,7 +9,9 @@ from _soma.config import Config
 from _soma.errors import SomaError, invalid_request
 from _soma.serve.lease import ENVIRON_KEY, FREE_BYTES, Lease
 from _soma.wire import strict_json
+from _soma.wire.compressed import CODINGS, inflated
 
+_SLICE_BYTES = 16384
 _VALUE_BYTES = 64
 """About what one parsed value takes. A body of nothing but small ones grows some twenty times in the parsing."""
 
@@ -46,9 +48,15 @@ def too_large(limit: int) -> SomaError:
 
 
 def _inflate(data: bytes, encoding: str, limit: int) -> bytes:
-    if encoding not in ("gzip", "deflate"):
+    if encoding not in CODINGS:
         raise invalid_request("Content-Encoding", "must be gzip or deflate, or be left out")
+    body = bytearray()
     try:
-        return zlib.decompressobj(wbits=zlib.MAX_WBITS | 32).decompress(data, limit + 1)
-    except zlib.error:
-        raise invalid_request("Content-Encoding", f"says {encoding}, but the body is not") from None
+        # zlib copies the input that it has not taken yet, for every block of output.
+        for block in inflated(data[start : start + _SLICE_BYTES] for start in range(0, len(data), _SLICE_BYTES)):
+            body += block
+            if len(body) > limit:
+                raise too_large(limit)
+    except (zlib.error, EOFError):
+        raise invalid_request("Content-Encoding", f"says {encoding}, but the body is not, or was cut") from None
+    return bytes(body)

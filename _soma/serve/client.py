@@ -7,6 +7,7 @@ import os
 import socket
 import ssl
 import time
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -27,6 +28,7 @@ from _soma import __version__
 from _soma.errors import SomaError
 from _soma.serve.watch import Watch
 from _soma.wire.chunked import Dechunker
+from _soma.wire.compressed import CODINGS, inflated
 
 BLOCK_BYTES = 65536
 TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
@@ -50,6 +52,10 @@ class BrokenReplyError(Exception):
     """A body that could not be read to its end; the text says why."""
 
 
+class CutReplyError(BrokenReplyError):
+    """A body that only stopped short: there is nothing wrong with the part that came."""
+
+
 @dataclass
 class _Attempt:
     watch: Watch
@@ -65,9 +71,18 @@ class _Attempt:
 _attempt: ContextVar[_Attempt] = ContextVar("attempt")
 
 
+class _Response(HTTPResponse):
+    """http.client reads on past a 100, but takes a 102 or 103 for the reply, leaving the real one to the next call."""
+
+    def _read_status(self) -> tuple[str, int, str]:
+        version, status, reason = super()._read_status()  # type: ignore[misc]
+        return version, 100 if status < 200 else status, reason
+
+
 class _Connection(HTTPConnection):
     """Lends its socket to the watch of the request that is using it."""
 
+    response_class = _Response
     _watch: Watch | None = None
     _used_socket: object = None
 
@@ -118,7 +133,7 @@ class Reply:
             self._watch.check()
             if isinstance(error, exceptions.ReadTimeoutError | TimeoutError):
                 raise _silent(self._limits) from None
-            raise BrokenReplyError(describe_break(error)) from None
+            raise as_broken(error) from None
         self._watch.check()
 
 
@@ -195,14 +210,30 @@ class Client:
 
 
 def read_blocks(response: Any) -> Iterator[bytes]:
-    """A urllib3 response's bytes, each as soon as it has come."""
+    """A urllib3 response's decoded bytes, each as soon as it has come."""
+    coding = response.headers.get("content-encoding", "").strip().lower()
+    if coding in CODINGS:
+        return _inflate(_read_body(response, decode=False))
+    return _read_body(response, decode=bool(coding))
+
+
+def _inflate(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    try:
+        yield from inflated(blocks)
+    except zlib.error:
+        raise exceptions.DecodeError from None
+    except EOFError:
+        raise exceptions.ProtocolError from None
+
+
+def _read_body(response: Any, decode: bool) -> Iterator[bytes]:
     if not response.chunked:
-        return iter(partial(response.read1, BLOCK_BYTES, decode_content=True), b"")
+        return iter(partial(response.read1, BLOCK_BYTES, decode_content=decode), b"")
     source = getattr(response, "_fp", None)
     is_untouched = isinstance(source, HTTPResponse) and source.fp and response.chunk_left is source.chunk_left is None
-    if is_untouched and "content-encoding" not in response.headers:
+    if is_untouched and not decode:
         return _read_chunks(response, cast(HTTPResponse, source))
-    return cast(Iterator[bytes], response.stream(BLOCK_BYTES, decode_content=True))
+    return cast(Iterator[bytes], response.stream(BLOCK_BYTES, decode_content=decode))
 
 
 def _read_chunks(response: Any, source: HTTPResponse) -> Iterator[bytes]:
@@ -218,10 +249,10 @@ def _read_chunks(response: Any, source: HTTPResponse) -> Iterator[bytes]:
         raise exceptions.ProtocolError("The body has no last chunk.")
 
 
-def describe_break(error: Exception) -> str:
-    if isinstance(error, exceptions.DecodeError):
-        return "its compression is corrupt"
-    return "the connection broke before its end marker ([DONE], or the end of the body)"
+def as_broken(error: Exception) -> BrokenReplyError:
+    if isinstance(error, exceptions.DecodeError | requests.exceptions.ContentDecodingError):
+        return BrokenReplyError("its compression is corrupt")
+    return CutReplyError("the connection broke before its end marker ([DONE], or the end of the body)")
 
 
 @cache

@@ -7,7 +7,7 @@ from typing import Any
 
 from _soma.completion import Json, member
 from _soma.errors import SomaError, UpstreamError
-from _soma.serve.client import TRANSPORT_ERRORS, BrokenReplyError, Reply, describe_break, read_blocks
+from _soma.serve.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
 from _soma.serve.watch import Watch
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.openai_stream import ChatAssembler
@@ -25,10 +25,10 @@ def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None 
             if assembler.ended and watch:
                 watch.shorten(_POSTLUDE_SECONDS)
     except BrokenReplyError as error:
-        if not assembler.ended:
+        if not (isinstance(error, CutReplyError) and assembler.survives_break()):
             raise assembler.fault(str(error)) from None
     except SomaError as error:
-        if not (assembler.ended and error.code == "target_timeout"):
+        if not (error.code == "target_timeout" and assembler.survives_break()):
             raise
     return assembler.finish()
 
@@ -50,7 +50,7 @@ def _blocks_of(response: Any) -> Iterator[bytes]:
             for line in response.iter_lines(decode_unicode=False):
                 yield (line.encode(errors="surrogatepass") if isinstance(line, str) else line) + b"\n"
     except TRANSPORT_ERRORS as error:
-        raise BrokenReplyError(describe_break(error)) from None
+        raise as_broken(error) from None
 
 
 def require_success(reply: Reply, secrets: Iterable[str]) -> None:

@@ -55,14 +55,30 @@ class Assembler(ABC):
         if self._is_body:
             completion = self._read_held_body()
         else:
-            for name, payload in self._framer.close():
-                self._dispatch(name, payload, last=True)
+            self._read_last_event()
             completion = self.on_end()
         try:
             strict_json.audit(completion, self.reading.max_depth)
         except ValueError as error:
             raise self.fault(f"it holds bad JSON ({error})") from None
         return completion
+
+    def survives_break(self) -> bool:
+        """The input broke off: returns whether its end marker had come, so that `finish` may still be called.
+
+        What came last is read even without its blank line, since it may be that marker, an error or a decline.
+        """
+        if self.ended:
+            return True
+        try:
+            if self._is_body:
+                self._read_held_body()
+            else:
+                self._read_last_event()
+        except SomaError as error:
+            if error.code == "target_stream_error":
+                raise
+        return self.ended
 
     @abstractmethod
     def on_event(self, name: str, event: Json) -> None:
@@ -130,6 +146,10 @@ class Assembler(ABC):
             self.on_done()
         else:
             raise self.fault("an event is not a JSON object")
+
+    def _read_last_event(self) -> None:
+        for name, payload in self._framer.close():
+            self._dispatch(name, payload, last=True)
 
     def _read_held_body(self) -> Json:
         try:

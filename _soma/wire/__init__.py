@@ -1,1 +1,1 @@
-"""Bytes on the wire: SSE framing and strict JSON."""
+"""Bytes on the wire: HTTP's codings, SSE framing and strict JSON."""

@@ -50,6 +50,7 @@ class Framer:
     def close(self) -> Iterator[Event]:
         """The end of input: a last event needs no blank line, but it must have data."""
         line = bytes(self._line).removeprefix(BOM) if self._first_line else bytes(self._line)
+        self._line.clear()
         unterminated = bool(line.strip()) and not line.startswith(b":")
         if unterminated:
             self._read_field(line)

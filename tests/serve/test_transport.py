@@ -1,15 +1,42 @@
-"""Calls under TLS, on stale connections, and through an HTTP proxy."""
+"""Calls under TLS, on stale connections and through an HTTP proxy; interim replies and compressed bodies."""
 
+import gzip
+import json
 import ssl
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+import requests
 import trustme
 
 from _soma.serve import client
+from _soma.wire.compressed import inflated
 from tests.support.proxy import QUESTION, Answer, free_port
-from tests.support.upstream import PASS, Raw, chunk, says, sse
+from tests.support.upstream import PASS, Raw, as_sse, chunk, says, sse
 
 CHECKS = {"X-Soma-Mode": "checks"}
+FINISHED = sse(chunk({"content": "Hi."}), chunk(finish="stop"))
+
+
+@pytest.fixture
+def behind_bytes(request, start_proxy):
+    """Starts soma in front of a server that answers with exactly these bytes, head and all, and closes."""
+
+    def start(reply):
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                self.rfile.read(int(self.headers["content-length"]))
+                self.wfile.write(reply)
+
+        server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        request.addfinalizer(server.server_close)
+        request.addfinalizer(server.shutdown)
+        return start_proxy(TARGET_URL=f"http://127.0.0.1:{server.server_port}", TARGET_RETRIES=0, SOMA_MODE="checks")
+
+    return start
 
 
 @pytest.fixture
@@ -68,3 +95,57 @@ def test_the_environments_http_proxy_is_used(start_proxy, upstream, monkeypatch)
     upstream.script(target=says("Hi."))
     response = proxy.post("/v1/chat/completions", {"messages": QUESTION}, CHECKS, proxies={"http": ""})
     assert (Answer(response).content, upstream.seen[0].path) == ("Hi.", f"{url}/chat/completions")
+
+
+@pytest.mark.parametrize("interim", [b"100 Continue", b"102 Processing", b"103 Early Hints\r\nLink: </a>"])
+def test_an_interim_reply_is_not_the_reply(behind_bytes, interim):
+    proxy = behind_bytes(b"HTTP/1.1 %b\r\n\r\n" % interim * 2 + b"HTTP/1.1 200 OK\r\n\r\n" + FINISHED)
+    assert proxy.chat().content == "Hi."
+
+
+@pytest.mark.parametrize(("coding", "bits"), [(b"gzip", 31), (b"deflate", 15), (b"deflate", -15)])
+def test_a_compressed_body_ends_only_where_its_compression_does(behind_bytes, coding, bits):
+    packer = zlib.compressobj(wbits=bits)
+    cut = b"HTTP/1.1 200 OK\r\nContent-Encoding: %b\r\n\r\n" % coding
+    cut += packer.compress(FINISHED) + packer.flush(zlib.Z_SYNC_FLUSH)
+    assert behind_bytes(cut).chat().error == (502, "invalid_target_stream")
+    assert behind_bytes(cut + packer.flush()).chat().content == "Hi."
+
+
+def test_after_done_a_checksum_may_be_missing_but_not_wrong(start_proxy, upstream):
+    proxy, headers = start_proxy(TARGET_RETRIES=0, SOMA_MODE="checks"), {"Content-Encoding": "gzip"}
+    packed = gzip.compress(as_sse(says("Hi.")), compresslevel=0)
+    damaged = [packed[:-8].replace(b"Hi.", b"Ho."), 0.02, packed[-8:]]
+    upstream.script(target=[Raw(packed[:-8], headers=headers), Raw(damaged, headers=headers)])
+    assert proxy.chat().content == "Hi."
+    assert proxy.chat().error == (502, "invalid_target_stream")
+
+
+@pytest.mark.parametrize("step", [1, 7, 1 << 20])
+@pytest.mark.parametrize("size", [0, 65535, 65536, 65537, 300_000])
+@pytest.mark.parametrize("bits", [31, -15])
+def test_any_split_inflates_to_the_same_bytes_in_bounded_blocks(bits, size, step):
+    packed = zlib.compress(b"a" * size, wbits=bits) + zlib.compress(b"b" * size, wbits=bits)
+    blocks = list(inflated(packed[start : start + step] for start in range(0, len(packed), step)))
+    assert b"".join(blocks) == b"a" * size + b"b" * size
+    assert all(0 < len(block) <= 65536 for block in blocks)
+
+
+def test_a_compressed_request_must_be_whole(proxy, upstream):
+    def send(body):
+        return Answer(requests.post(f"{proxy.url}/chat/completions", body, headers=headers))
+
+    upstream.script(target=says("Hi."))
+    packed, headers = gzip.compress(json.dumps({"messages": QUESTION}).encode()), {"Content-Encoding": "gzip", **CHECKS}
+    assert (send(packed).content, send(packed[:-8]).error) == ("Hi.", (400, "invalid_request"))
+
+
+@pytest.mark.parametrize("end", ["cut", "hang"])
+def test_the_last_event_before_a_break_needs_no_blank_line(start_proxy, upstream, end):
+    proxy = start_proxy(TARGET_RETRIES=0, TARGET_TIMEOUT=0.5, SOMA_MODE="checks")
+    tails = (b"data: [DONE]", b'{"error": {"code": "busy"}}\n', sse(chunk({"refusal": "No."}))[:-1], b"data: [DO")
+    upstream.script(target=[Raw(FINISHED + tail, end=end) for tail in tails])
+    done, failed, declined, cut = (proxy.chat() for _ in tails)
+    broken = (502, "invalid_target_stream") if end == "cut" else (504, "target_timeout")
+    assert (done.content, failed.error) == ("Hi.", (502, "target_stream_error"))
+    assert (declined.error, declined.verdict, cut.error, cut.verdict) == (broken, ("declined",), broken, ("error",))
