@@ -10,7 +10,15 @@ from _soma.wire import strict_json
 _COPY = r"verbatim|unchanged|unmodified|as[ -]is|raw|echo|repeat|copy|pretty|reformat|minif"
 _ASKS_FOR_COPY = re.compile(rf"\b({_COPY})", re.IGNORECASE)
 _ASKS_FOR_DATA = re.compile(
-    rf"\b({_COPY}|json|machine|structured|object|exact|print|dump|output|return|content|result|respon)", re.IGNORECASE
+    rf"\b({_COPY}|json|machine|structured|object|exact|print|dump|output|return|content|result|respon"
+    r"|show|display|paste|view|read\b|cat\b|file|config|data\b|payload|what(['’]s| is) in)",
+    re.IGNORECASE,
+)
+_ENGLISH = re.compile(r"\b(the|what|how|which|when|where|who|why|my|you|please)\b", re.IGNORECASE)
+_ASKS_TO_FIT = re.compile(
+    r"\b(match|conform|compl[yi]|adher|according|fit|satisf|instance|valid against|follows?\b"
+    r"|(us(e|ing)|with|following) (this|the following|the given|the output)|(output|response) (json )?(schema|format))",
+    re.IGNORECASE,
 )
 
 
@@ -25,8 +33,11 @@ def echoes_schema(request: Json, value: Any) -> bool:
     if properties == member(schema, "properties"):
         return True
     instructions = texts_by(request, "system", "developer", "user")
+    if any(map(_ASKS_FOR_COPY.search, instructions)):
+        return False
+    # A schema in a message may be the thing to check, fix or extract, and then the right reply can equal it.
     echoed = _squeezed(strict_json.readable(value))
-    return any(echoed in _squeezed(text) for text in instructions) and not any(map(_ASKS_FOR_COPY.search, instructions))
+    return any(echoed in _squeezed(text) and _ASKS_TO_FIT.search(text) for text in instructions)
 
 
 def echoes_tool_result(request: Json, content: str) -> bool:
@@ -35,6 +46,9 @@ def echoes_tool_result(request: Json, content: str) -> bool:
     if latest.get("role") != "tool" or not content.lstrip().startswith('{"'):
         return False
     if _squeezed(content) != _squeezed(text_of(latest.get("content"))):
+        return False
+    # The words that ask for data are English, so their absence from another language shows nothing.
+    if not _ENGLISH.search("".join(texts_by(request, "user")[-1:])):
         return False
     return not any(map(_ASKS_FOR_DATA.search, texts_by(request, "system", "developer", "user")))
 

@@ -14,6 +14,7 @@ from tests.support.upstream import call, calls, says
 from tests.targets import replies
 
 CALL = '{"name": "get_weather", "arguments": {"city": "Oslo"}}'
+ANY_JSON = {"type": "json_object"}
 CUSTOM = {"type": "custom", "custom": {"name": "patch"}}
 
 
@@ -35,6 +36,11 @@ def codes(draft, **members):
         '<function_calls>\n<invoke name="get_weather">',
         "<|tool_call_begin|>functions.get_weather:0<|tool_call_argument_begin|>{}",
         'get_weather(city="Oslo")',
+        "[get_weather(city='Rio de Janeiro.'), get_weather(city='Oslo')]",
+        '<tool_call>{"arguments": {"city": "Rio de Janeiro. Now."}, "name": "get_weather"}</tool_call>',
+        "<tool_call>get_weather\n<arg_key>city</arg_key><arg_value>Rio de Janeiro</arg_value></tool_call>",
+        "<|channel|>commentary to=functions.get_weather json{}",
+        f"    <tool_call>{CALL}</tool_call>",
     ],
 )
 def test_a_call_written_as_text(text):
@@ -52,6 +58,15 @@ def test_a_call_written_as_text(text):
         f"Models emit <tool_call>{CALL}</tool_call> and the server parses it.",
         f"Send {CALL} to the server.",
         '<tool_call>{"name": "undeclared"}</tool_call>',
+        "The template is broken. <tool_call> tags are never closed, so get_weather never runs.",
+        "It printed:\n<function get_weather at 0x7f3a>\nso the parentheses are missing.",
+        "Qwen wraps calls in <tool_call> tags. See get_weather [1]",
+        f"The template:\n\n    <calls>\n    <tool_call>{CALL}</tool_call>\n\nThat is all.",
+        f"The log says:\n> <tool_call>{CALL}</tool_call>\nIt was not parsed.",
+        f"<pre><code><tool_call>{CALL}</tool_call></code></pre>",
+        f"It wrote “<tool_call>{CALL}</tool_call>”, see [1]",
+        f"例如：\n<tool_call>{CALL}</tool_call>",
+        'get_weather("Oslo") returns the forecast (in Celsius)',
         "get_weather(city) returns the forecast (in Celsius)",
         json.dumps({**WEATHER["function"], "description": "Weather."}),
     ],
@@ -69,7 +84,7 @@ def test_talk_about_a_call_is_no_call(text):
         (says("Found it."), {"tools": [{"type": "web_search"}], "tool_choice": "required"}),
         (says(audio={"data": "AA"}), {}),
         (says(""), {"stop": ["\n"]}),
-        (says(CALL), {"tools": [WEATHER], "response_format": {"type": "json_object"}}),
+        (says(CALL), {"tools": [WEATHER], "response_format": ANY_JSON}),
     ],
 )
 def test_good_replies_have_no_finding(draft, members):
@@ -80,6 +95,31 @@ def test_allowed_tools_narrow_the_choice():
     choice = {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [CLOCK]}}
     assert codes(calls(), tools=[WEATHER, CLOCK], tool_choice=choice) == ["tool_choice_violated"]
     assert codes(says("Hi."), tools=[WEATHER, CLOCK], tool_choice=choice) == []
+
+
+SCHEMA = json.dumps(WEATHER["function"]["parameters"])
+
+
+@pytest.mark.parametrize(
+    ("asked", "found"),
+    [
+        ("Answer with an object that matches this schema:", ["echoed_schema"]),
+        ("Where does Ada live? Use the following JSON schema:", ["echoed_schema"]),
+        ("Fix the following JSON schema if it is invalid:", []),
+        ("Extract the JSON from this email: Hello, here it is.", []),
+    ],
+)
+def test_a_schema_from_a_message_is_an_echo_only_if_it_was_to_be_filled(asked, found):
+    messages = [{"role": "user", "content": f"{asked} {SCHEMA}"}]
+    assert codes(says(SCHEMA), messages=messages, response_format=ANY_JSON) == found
+
+
+@pytest.mark.parametrize(
+    "asked", ["What is in .eslintrc?", "Show me the settings", "cat .prettierrc", "只返回原始数据", "Nur die Rohdaten."]
+)
+def test_a_tool_result_that_may_be_what_was_asked_for_is_no_echo(asked):
+    messages = [{"role": "user", "content": asked}, {"role": "tool", "content": '{"semi": false}'}]
+    assert codes(says('{"semi": false}'), messages=messages) == []
 
 
 SOURCE = ["On 3 March 2024 at 3 pm, ada paid $1,200.50 for twenty-five lamps (order AB-12).", '{"by": "Jos\\u00e9"}']
