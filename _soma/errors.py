@@ -32,6 +32,9 @@ _MODERATION = re.compile(
 class SomaError(Exception):
     """A failure with a stable `code`. With `declined`, a model or its moderator refused: nothing is tried again."""
 
+    final = False
+    """The server that reported it told its client not to resend."""
+
     def __init__(
         self,
         code: str,
@@ -60,7 +63,7 @@ class UpstreamError(SomaError):
 
     def __init__(self, status: int, detail: dict[str, Any], retry_after: str | None = None) -> None:
         message = f"The model server answered HTTP {status}."
-        super().__init__(f"http_{status}", message, status=status, retry_after=retry_after, declined=moderated(detail))
+        super().__init__(f"http_{status}", message, status=status, retry_after=retry_after, declined=_moderated(detail))
         self.detail = detail
 
     @property
@@ -80,26 +83,32 @@ def invalid_request(param: str, problem: str) -> SomaError:
     return SomaError("invalid_request", f"`{param}` {problem}.", param=param)
 
 
-def stream_error(detail: object) -> SomaError:
+def stream_error(event: dict[str, Any]) -> SomaError:
     """The error for a failure that a server reported inside a 200 reply; only its type and code are repeated."""
+    detail = error_in(event)
     labels = _labels(detail)
+    report = event.get("soma")  # the server may be another soma
     return SomaError(
         "target_stream_error",
         "The model server reported an error in its reply" + (f" ({', '.join(labels)})." if labels else "."),
         status=529 if "overloaded_error" in labels else None,
-        declined=moderated(detail),
+        declined=_moderated(detail) or (isinstance(report, dict) and report.get("outcome") == "declined"),
     )
 
 
-def moderated(detail: object) -> bool:
+def error_in(holder: dict[str, Any]) -> dict[str, Any]:
+    """Servers put an error's members under `error`, or beside an `error` that is only text."""
+    error = holder.get("error")
+    return error if error and isinstance(error, dict) else holder
+
+
+def _moderated(detail: dict[str, Any]) -> bool:
     """Whether a provider's error object says that moderation stopped the request."""
-    if not isinstance(detail, dict):
-        return isinstance(detail, str) and moderated({"code": detail})
     metadata = detail.get("metadata")
     if isinstance(metadata, dict) and "flagged_input" in metadata:
         return True
-    labels = [*_labels(detail), *_labels(detail.get("innererror")), *_labels(metadata)]
-    return any(_MODERATION.search(label) for label in labels)
+    holders = (detail, detail.get("innererror"), metadata, {"code": detail.get("error")})
+    return any(_MODERATION.search(label) for holder in holders for label in _labels(holder))
 
 
 def _labels(detail: object) -> list[str]:

@@ -97,7 +97,7 @@ class Exchange:
         if error.retry_after:
             headers["Retry-After"] = error.retry_after
         # SDKs resend after any 5xx, which would be asking again after a decline, or paying again for the same defect.
-        if error.declined or error.code in ("unrepairable_reply", "proxy_loop", "store_unavailable"):
+        if error.declined or error.final or error.code in ("unrepairable_reply", "proxy_loop", "store_unavailable"):
             headers["x-should-retry"] = "false"
         return self._finish(error.status, dumps(self.door.error(error, self.report.to_json())), headers, error)
 

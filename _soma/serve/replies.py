@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from _soma.completion import Json, member
-from _soma.errors import SomaError, UpstreamError
+from _soma.completion import Json
+from _soma.errors import SomaError, UpstreamError, error_in
 from _soma.serve.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
 from _soma.serve.watch import Watch
 from _soma.targets.base import Assembler, Reading
@@ -68,7 +68,10 @@ def require_success(reply: Reply, secrets: Iterable[str]) -> None:
                 break
     retry_after = reply.headers.get("retry-after", "")
     usable = re.fullmatch(r"[ -~]{1,64}", retry_after)
-    raise UpstreamError(reply.status, redacted(error_object(bytes(body)), secrets), retry_after if usable else None)
+    error = UpstreamError(reply.status, redacted(error_object(bytes(body)), secrets), retry_after if usable else None)
+    error.declined |= reply.headers.get("x-soma-outcome") == "declined"  # the server may be another soma
+    error.final = reply.headers.get("x-should-retry") == "false"
+    raise error
 
 
 def read_json(reply: Reply) -> Json:
@@ -89,9 +92,9 @@ def error_object(body: bytes) -> Json:
         value = body.decode(errors="replace").strip()
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
-    value = member(value, "error") if isinstance(member(value, "error"), dict) else value
     if not isinstance(value, dict):
         return {"message": str(value)}
+    value = error_in(value)
     wording = value.get("message") or value.get("error") or value.get("detail") or ""
     return {**value, "message": wording if isinstance(wording, str) else strict_json.readable(wording)}
 

@@ -138,10 +138,10 @@ class Assembler(ABC):
         if type(event) is dict:
             if name == "error" or _reports_error(event):
                 self.on_error(event)
-                raise stream_error(event.get("error") or event)
+                raise stream_error(event)
             self.on_event(name, event)
         elif name == "error":
-            raise stream_error(None)
+            raise stream_error({})
         elif payload.strip() == sse.DONE:
             self.on_done()
         else:
@@ -159,7 +159,7 @@ class Assembler(ABC):
         self._held.clear()
         if isinstance(body, dict) and _reports_error(body):
             self.on_error(body)
-            raise stream_error(body.get("error") or body)
+            raise stream_error(body)
         return self.on_body(body)
 
 

@@ -33,6 +33,9 @@ def finish_reason(word: str) -> str | None:
     reason = _REASONS.get(word.lower())
     if reason == "error":
         raise stream_error({"code": word})
+    # A class and a cause, as in `content_filter: OTHER` and `function_call_filter: MALFORMED_FUNCTION_CALL`.
+    if ":" in word and any(finish_reason(part.strip()) == "content_filter" for part in word.split(":")):
+        return "content_filter"
     return reason
 
 

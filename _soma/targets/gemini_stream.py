@@ -53,7 +53,7 @@ class ContentAssembler(Assembler):
         if type(body) is list:
             for event in body:
                 if member(event, "error") is not None:
-                    raise stream_error(event["error"])
+                    raise stream_error(event)
                 self.on_event("", self.typed(event, dict, "an item"))
             return self.on_end()
         self.on_event("", self.typed(body, dict, "the body"))

@@ -46,20 +46,10 @@ class ChoiceBuilder:
                 self._choice[key] = value
         if logprobs := choice.get("logprobs"):
             self._add_logprobs(logprobs)
-        word = self.read_finish(choice)
+        word = read_finish(choice, self._assembler)
         # A repeated finish must not turn a cut or a filtered reply into a normal one.
         if word and not (self.finish and finish_reason(self.finish) in ("length", "content_filter")):
             self.finish = word
-
-    def read_finish(self, choice: Json) -> str | None:
-        """A choice's finish reason, if it has one. Raises if the choice reports a failure."""
-        if choice.get("error") is not None:
-            raise stream_error(choice["error"])
-        word = choice.get("finish_reason")
-        if word is None or word == "":
-            return None
-        finish_reason(self._assembler.typed(word, str, "`finish_reason`"))
-        return str(word)
 
     def build(self) -> Json:
         message = {"role": "assistant", "content": None, **_joined(self._message)}
@@ -120,6 +110,17 @@ class ChoiceBuilder:
         for key, value in (logprobs if type(logprobs) is dict else {}).items():
             if value is not None:
                 _append_or_replace(held, key, value)
+
+
+def read_finish(choice: Json, assembler: Assembler) -> str | None:
+    """A choice's finish reason, if it has one. Raises if the choice reports a failure."""
+    if choice.get("error") is not None:
+        raise stream_error(choice)
+    word = choice.get("finish_reason")
+    if word is None or word == "":
+        return None
+    finish_reason(assembler.typed(word, str, "`finish_reason`"))
+    return str(word)
 
 
 def split_content(parts: list[Any], message: Json) -> Json:

@@ -4,13 +4,15 @@ A stream is whole once every choice has a finish reason. With none, usage on a c
 do. After `[DONE]` there may be one postlude of usage or cost, and one more `[DONE]`.
 """
 
+from contextlib import suppress
 from enum import Enum, auto
 from typing import Any
 
 from _soma.completion import NOTES, Json, objects, without
+from _soma.errors import SomaError
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.envelope import finish_reason, seal
-from _soma.targets.openai_choice import ChoiceBuilder, split_content
+from _soma.targets.openai_choice import ChoiceBuilder, read_finish, split_content
 
 _FIRST_WINS = frozenset({"id", "model", "created"})
 _PER_CHUNK = frozenset({"choices", "object", "obfuscation"})
@@ -33,24 +35,30 @@ class ChatAssembler(Assembler):
         self._choices: dict[int, ChoiceBuilder] = {}
         self._usage_came_last = False
         self._unread: list[Json] = []
-        """The choices of a body or an error event, which may show a decline although they are never assembled."""
+        """The choices of a body or a failed event, which may show a decline although they are never assembled."""
 
     def on_event(self, name: str, event: Json) -> None:
         if name in _KEEP_ALIVE_NAMES and "choices" not in event:
             return
-        if self._state is not _State.OPEN:
-            self._accept_postlude(event)
-        self._merge_members(event)
         deltas_before, has_call = len(self.deltas), False
-        for choice in self.typed(event.get("choices"), list, "`choices`"):
-            if type(choice) is not dict:
-                raise self.fault("a choice is not an object")
-            index = choice.get("index")
-            index = index if type(index) is int else 0
-            if index not in self._choices:
-                self._choices[index] = ChoiceBuilder(self, index)
-            self._choices[index].add(choice)
-            has_call = has_call or bool((choice.get("delta") or {}).get("tool_calls"))
+        try:
+            if self._state is not _State.OPEN:
+                self._accept_postlude(event)
+            self._merge_members(event)
+            for choice in self.typed(event.get("choices"), list, "`choices`"):
+                if type(choice) is not dict:
+                    raise self.fault("a choice is not an object")
+                index = choice.get("index")
+                index = index if type(index) is int else 0
+                if index not in self._choices:
+                    self._choices[index] = ChoiceBuilder(self, index)
+                self._choices[index].add(choice)
+                has_call = has_call or bool((choice.get("delta") or {}).get("tool_calls"))
+        except SomaError:
+            self._unread = objects(event.get("choices"))
+            for choice in self._unread:
+                read_finish(choice, self)  # a reported failure outranks any other fault of its event
+            raise
         if has_call or len(self.deltas) > deltas_before:
             self._usage_came_last = False
         elif event.get("usage"):
@@ -82,7 +90,10 @@ class ChatAssembler(Assembler):
         choices = [builder.build() for builder in self._in_order()]
         for choice in self._unread:
             messages = objects([choice.get("delta"), choice.get("message"), {}])
-            choices.append({"message": messages[0], "finish_reason": choice.get("finish_reason")})
+            reason = None
+            with suppress(SomaError):
+                reason = finish_reason(str(choice.get("finish_reason")))
+            choices.append({"message": messages[0], "finish_reason": reason})
         return {**self._members, "choices": choices}
 
     def _in_order(self) -> list[ChoiceBuilder]:
@@ -127,7 +138,7 @@ class ChatAssembler(Assembler):
     def _whole_choice(self, index: int, given: Any) -> Json:
         """A JSON body delimits itself, so its choice is whole even without a finish reason."""
         choice = without(self.typed(given, dict, "a choice"), NOTES)
-        word = ChoiceBuilder(self, index).read_finish(choice)
+        word = read_finish(choice, self)
         if choice.get("message") is None and finish_reason(word or "") == "content_filter":
             choice["message"] = {}
         message = choice.get("message")

@@ -1,5 +1,7 @@
 """Resends, the fallback chain, and simpler requests for a transform that rejects one."""
 
+import json
+
 import pytest
 
 from _soma.serve.chain import back_off
@@ -52,6 +54,12 @@ def test_a_failure_moves_on_and_leaves_nothing_behind(chained, upstream, spare, 
         Raw(sse(chunk(finish="content_filter"), "{")),
         Raw(sse({"error": {"code": "content_policy_violation"}})),
         Raw(sse({"error": "content_filter"})),
+        Raw(sse({"error": "It was blocked.", "code": "content_filter"})),
+        Raw(b'{"error": "content_filter"}', 500),
+        Raw(sse(chunk(finish="SAFETY", error={"code": 500}))),
+        Raw(sse({"choices": [{"finish_reason": "content_filter", "error": {"code": 500}}]})),
+        Raw(sse(chunk(finish="stop"), "[DONE]", chunk(finish="content_filter"))),
+        Raw(json.dumps(says(refusal="No.")).encode(), end="cut"),
         Raw(sse(chunk({"refusal": "No"}, error={"code": 500}))),
         Raw(b'{"choices": [{"message": {"content": "I can\'t help with that."}, "finish_reason": "error"}]}'),
         http_error(500, code="content_filter"),
@@ -67,11 +75,46 @@ def test_a_decline_ends_all_resends_and_fallbacks(chained, upstream, spare, repl
 
 @pytest.mark.parametrize(
     "reply",
-    [Raw(b'{"choices": [{"finish_reason": "content_filter"}]}'), says([{"type": "refusal", "refusal": "No."}])],
+    [
+        Raw(b'{"choices": [{"finish_reason": "content_filter"}]}'),
+        Raw(b'{"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]}'),
+        says(finish="content_filter: OTHER"),
+        says([{"type": "refusal", "refusal": "No."}]),
+    ],
 )
 def test_a_decline_in_an_odd_shape_is_delivered(chained, upstream, spare, stream, reply):
     upstream.script(target=reply)
     assert (chained().chat(stream=stream).verdict, len(upstream.seen), spare.seen) == (("declined",), 1, [])
+
+
+@pytest.mark.parametrize("delay", [0, 0.3], ids=["as a status", "in-band"])
+def test_a_decline_stands_through_another_soma(start_proxy, chained, upstream, spare, delay):
+    upstream.script(target=Raw(sse(chunk({"refusal": "No"})), end="cut", delay=delay))
+    inner = start_proxy(SOMA_HEARTBEAT_SECONDS=0.05 if delay else 10)
+    answer = chained(TARGET_URL=inner.url).chat(stream=True)
+    assert (answer.status, answer.verdict, len(upstream.seen), spare.seen) == (502, ("declined",), 1, [])
+
+
+@pytest.mark.parametrize(
+    ("events", "code"),
+    [
+        ([chunk(finish="function_call_filter: MALFORMED_FUNCTION_CALL"), "[DONE]"], "MALFORMED_FUNCTION_CALL"),
+        ([chunk(finish="stop"), "[DONE]", chunk(finish="insufficient_system_resource")], "insufficient_system"),
+        ([chunk({"content": 5}, finish="abort")], "abort"),
+        ([{"error": "Private words.", "error_type": "generation"}], "generation"),
+    ],
+)
+def test_a_reported_failure_is_named_wherever_it_stands(proxy, upstream, events, code):
+    upstream.script(target=Raw(sse(*events)))
+    answer = proxy.chat()
+    assert (answer.error, len(upstream.seen)) == ((502, "target_stream_error"), 1)
+    assert (code in answer.body["error"]["message"], "Private" in answer.response.text) == (True, False)
+
+
+@pytest.mark.parametrize("advice", [{}, {"x-should-retry": "false"}])
+def test_a_targets_advice_not_to_resend_reaches_the_client(proxy, upstream, advice):
+    upstream.script(target=http_error(502, headers=advice))
+    assert proxy.chat().headers.get("x-should-retry") == advice.get("x-should-retry")
 
 
 @pytest.mark.parametrize("status", [400, 401, 404, 422])
