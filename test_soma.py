@@ -315,6 +315,7 @@ def test_validation_rejects_and_never_mutates(body):
     ("message", "cleared", "after"),
     [
         ({"content": "a", "reasoning": "a"}, "reasoning", {"content": "a"}),
+        ({"content": "a", "reasoning": "a", "reasoning_content": "a"}, "reasoning_content", {"content": "a"}),
         (
             {"content": "a", "thinking": "a", "tool_calls": [1]},
             "content",

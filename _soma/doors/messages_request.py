@@ -21,9 +21,9 @@ _BEYOND_MOST_SERVERS = ("xhigh", "max")
 
 def read_request(body: Json, headers: dict[str, str]) -> Ask:
     request = Fields(body)
-    if not request.need("messages", list):
-        raise request.invalid("messages", "must hold at least one message")
     turns, tools = Turns(request), _declared_tools(request)
+    if not (request.need("messages", list) and turns.messages):
+        raise request.invalid("messages", "must hold at least one message with content")
     chat = {
         **request.pick(model=str, stream=bool, max_tokens=int, temperature=float, top_p=float, top_k=int),
         "messages": turns.messages,

@@ -32,7 +32,7 @@ def defects(findings: list[Finding]) -> list[Finding]:
 
 
 def check(request: Json, choice: Json, intent: str, schema_seconds: float) -> list[Finding]:
-    if choice.get("native_finish_reason") == "pause_turn":  # the turn is not over, so nothing is due yet
+    if task.is_paused(choice):  # the turn is not over, so nothing is due yet
         return []
     if _is_empty(choice):
         return [] if _may_have_hit_stop(request, choice) else [Finding("empty_reply", "The reply was empty.")]
@@ -43,7 +43,7 @@ def check(request: Json, choice: Json, intent: str, schema_seconds: float) -> li
         findings.append(Finding("invalid_tool_arguments", f"A call was malformed: {fault}."))
     if request.get("tools"):
         findings += [*_check_choice(request, message, intent), *_check_calls(request, message, schemas)]
-    if not findings and not calls_of(message) and is_text(message.get("content")):
+    if not findings and task.is_answer(choice) and is_text(message.get("content")):
         findings += _check_text(request, message["content"], schemas)
     if schemas.skipped:
         findings.append(Finding(SCHEMA_UNCHECKED, "A schema could not be used."))
@@ -135,7 +135,7 @@ def _check_text(request: Json, content: str, schemas: _Schemas) -> Iterator[Find
             yield Finding("echoed_tool_result", "The reply only repeats a tool's raw result, and does not answer.")
         return
     try:
-        value = strict_json.loads(content)
+        value = strict_json.loads(task.completed_prefill(request, content) or content)
     except ValueError as error:
         yield Finding("invalid_json", f"The reply had to be one JSON value and nothing else ({error}).")
         return

@@ -1,13 +1,16 @@
 """Fixes that need no model and can lose nothing: repeated text, a leading `<think>` block, and JSON's syntax."""
 
+import re
 from dataclasses import dataclass
 
-from _soma.completion import REASONING_FIELDS, Json, calls_of, is_signed, is_text, reasoning_field, without
+from _soma.completion import REASONING_FIELDS, Json, is_signed, is_text, reasoning_field, without
 from _soma.repair.declines import is_decline
 from _soma.repair.json_mend import Mended, mend_json
 from _soma.repair.markup import has_tagged_call
-from _soma.repair.task import declared_tools, wants_json
+from _soma.repair.task import completed_prefill, declared_tools, is_answer, wants_json
 from _soma.wire.strict_json import is_json
+
+_GAP = re.compile(r"\A(\s*\n|[ \t]*)")  # not the indentation of a line, which code needs
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ def mend(request: Json, choice: Json) -> Mending:
         names.append("duplicate_text")
     if move_thinking(message):
         names.append("think_tags")
-    if mended := _mended_json(request, message):
+    if is_answer(choice) and (mended := _mended_json(request, message)):
         message["content"], dropped = mended.json, mended.dropped
         names.append("json_syntax")
     return Mending(with_message(choice, message) if names else choice, names, dropped)
@@ -42,16 +45,22 @@ def with_message(choice: Json, message: Json) -> Json:
 def deduplicate_message_text(message: Json) -> str:
     """Says once what is exactly both reasoning and content. Returns the field that it cleared, or ""."""
     content = message.get("content")
-    name = next((name for name in REASONING_FIELDS if content and message.get(name) == content), None)
-    if name is None:
+    names = reasoning_fields_with(message, content)
+    if not names:
         return ""
     if message.get("tool_calls"):
         message["content"] = ""
         return "content"
     if is_signed(message):
         return ""
-    del message[name]
-    return name
+    for name in names:
+        del message[name]
+    return names[0]
+
+
+def reasoning_fields_with(message: Json, text: object) -> list[str]:
+    """Some servers send the same reasoning under two names, and a change must reach both."""
+    return [name for name in REASONING_FIELDS if text and message.get(name) == text]
 
 
 def move_thinking(message: Json) -> bool:
@@ -61,7 +70,7 @@ def move_thinking(message: Json) -> bool:
     thought, closed, answer = content.lstrip().removeprefix("<think>").partition("</think>")
     if not closed:
         return False
-    message["content"] = answer.lstrip()
+    message["content"] = _GAP.sub("", answer)
     name = reasoning_field(message) or "reasoning_content"
     earlier = message[name] if is_text(message.get(name)) else ""
     if thought.strip() and thought.strip() != earlier.strip():
@@ -71,7 +80,9 @@ def move_thinking(message: Json) -> bool:
 
 def _mended_json(request: Json, message: Json) -> Mended | None:
     content = message.get("content")
-    if not wants_json(request) or calls_of(message) or not isinstance(content, str) or is_json(content):
+    if not wants_json(request) or not isinstance(content, str):
+        return None
+    if is_json(content) or completed_prefill(request, content):
         return None
     mended = None if has_tagged_call(content, declared_tools(request)) else mend_json(content)
     return None if mended is None or is_decline(mended.dropped) else mended

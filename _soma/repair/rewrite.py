@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 
-from _soma.completion import Json, is_signed, prose_of, reasoning_field, without
+from _soma.completion import Json, is_signed, prose_of, reasoning_field, text_of, without
 from _soma.config import Config
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
@@ -14,7 +14,8 @@ from _soma.repair.checks import JSON_DEFECTS, Finding, check, defects
 from _soma.repair.context import TaskContext
 from _soma.repair.declines import is_decline
 from _soma.repair.evidence import invents
-from _soma.repair.mend import mend, with_message
+from _soma.repair.mend import mend, reasoning_fields_with, with_message
+from _soma.repair.task import completed_prefill
 from _soma.repair.transform import Transforms
 
 # "I have not sent it: I can't send email" puts a false claim right. It is the repair, not a refusal to make one.
@@ -92,14 +93,20 @@ class Rewrite:
         if not changes:
             raise invalid_output("The repair changes nothing.")
         stale = ["audio"] if "content" in changes else []
-        if changes.keys() - {"content"}:
+        for field in changes.keys() - {"content"}:
             stale.append("reasoning_details")
+            changes |= dict.fromkeys(reasoning_fields_with(message, message[field]), changes[field])
         candidate = mend(self.request, with_message(self.draft, {**without(message, *stale), **changes})).choice
         prose = prose_of(candidate["message"])
         if is_decline(prose) and not _REPORTS_FAILURE.search(prose):
             raise invalid_output("The transform declined.", declined=True)
         if defects(check(self.request, candidate, self.intent, self.config.schema_seconds)):
             raise invalid_output("The repair has a defect of its own.")
+        if self._continues_prefill(self.draft) and not self._continues_prefill(candidate):
+            raise invalid_output("The repair does not continue what the client began.")
         if any(invents(candidate["message"].get(field) or "", context.value) for field in changes):
             raise invalid_output("The repair brings in a value from nowhere.")
         return candidate
+
+    def _continues_prefill(self, choice: Json) -> bool:
+        return completed_prefill(self.request, text_of(choice["message"].get("content"))) is not None

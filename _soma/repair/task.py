@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from _soma.completion import Json, member, objects, text_of
+from _soma.completion import Json, calls_of, member, objects, text_of
+from _soma.wire.strict_json import is_json
 
 NATIVE_CALL = "native_call"
 TEXT_RESPONSE = "text_response"
@@ -20,6 +21,23 @@ class ToolChoice:
 
 def wants_json(request: Json) -> bool:
     return member(request, "response_format", "type") in ("json_object", "json_schema")
+
+
+def is_answer(choice: Json) -> bool:
+    """Whether a choice ends its turn with text. No format is due from one that calls a tool or was paused."""
+    message = choice["message"]
+    return not (calls_of(message) or message.get("function_call") or is_paused(choice))
+
+
+def is_paused(choice: Json) -> bool:
+    return choice.get("native_finish_reason") == "pause_turn"
+
+
+def completed_prefill(request: Json, content: str) -> str | None:
+    """The JSON that a reply makes with the start that the client wrote for it, as a final assistant message."""
+    latest = request["messages"][-1]
+    start = text_of(latest.get("content")) if latest.get("role") == "assistant" else ""
+    return start + content if start.strip() and is_json(start + content) else None
 
 
 def reply_schema(request: Json) -> Any:

@@ -116,6 +116,7 @@ def test_another_servers_thinking_returns_in_chats_shape_and_never_as_anthropics
         ({"max_tokens": None}, "max_tokens"),
         ({"max_tokens": -1}, "max_tokens"),
         ({"messages": []}, "messages"),
+        ({"messages": [user()]}, "messages"),
         ({"messages": [{"role": "tool", "content": "x"}]}, "messages[0].role"),
         ({"messages": [{"role": "user"}]}, "messages[0].content"),
         ({"messages": [user({"text": "x"})]}, "messages[0].content[0].type"),

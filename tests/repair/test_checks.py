@@ -9,8 +9,9 @@ from _soma.repair.checks import check
 from _soma.repair.context import context_for
 from _soma.repair.evidence import invents
 from _soma.repair.media import MEDIA_OMITTED
+from _soma.repair.mend import mend
 from tests.support.proxy import CLOCK, PERSON, QUESTION, WEATHER
-from tests.support.upstream import call, calls, says
+from tests.support.upstream import NO, PASS, REWRITE, answers, call, calls, says
 from tests.targets import replies
 
 CALL = '{"name": "get_weather", "arguments": {"city": "Oslo"}}'
@@ -95,6 +96,47 @@ def test_allowed_tools_narrow_the_choice():
     choice = {"type": "allowed_tools", "allowed_tools": {"mode": "auto", "tools": [CLOCK]}}
     assert codes(calls(), tools=[WEATHER, CLOCK], tool_choice=choice) == ["tool_choice_violated"]
     assert codes(says("Hi."), tools=[WEATHER, CLOCK], tool_choice=choice) == []
+
+
+@pytest.mark.parametrize(
+    ("start", "rest"), [("{", '"a": 1}'), ('{"row": ', '{"a": 1}}'), ("[", '{"a": 1}]'), ("Done.", '{"a": 1}')]
+)
+def test_json_that_completes_the_clients_start_arrives_unchanged(proxy, upstream, start, rest):
+    upstream.script(target=says(rest), classify=PASS)
+    answer = proxy.chat(messages=[*QUESTION, {"role": "assistant", "content": start}], response_format=ANY_JSON)
+    assert (answer.content, answer.verdict) == (rest, ("pass",))
+
+
+def test_the_rest_of_a_value_is_never_replaced_by_a_whole_one(proxy, upstream):
+    upstream.script(target=says('"name": "Ada"}'), decline=NO, repair=answers(name="Ada", age=36), integrity=PASS)
+    answer = proxy.chat(messages=[*QUESTION, {"role": "assistant", "content": "{"}], response_format=PERSON)
+    assert (answer.content, answer.verdict) == ('"name": "Ada"}', ("unrepaired", "schema_mismatch"))
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        says('Asking for {"a": 1}.', function_call={"name": "f", "arguments": "{}"})["choices"][0],
+        {**says('Searching for {"a": 1}.')["choices"][0], "native_finish_reason": "pause_turn"},
+    ],
+)
+def test_no_json_is_due_before_the_turn_ends(choice):
+    request = {"messages": QUESTION, "response_format": PERSON}
+    assert (mend(request, choice).choice, check(request, choice, "not_applicable", 1)) == (choice, [])
+
+
+@pytest.mark.parametrize(("after", "content"), [(" Hi", "Hi"), ("\n\nHi", "Hi"), (" \n\n    pass\n", "    pass\n")])
+def test_an_answer_after_think_tags_keeps_its_indentation(after, content):
+    mended = mend({"messages": QUESTION}, says(f"<think>Hm.</think>{after}")["choices"][0])
+    assert mended.choice["message"] == {"role": "assistant", "content": content, "reasoning_content": "Hm."}
+
+
+def test_a_repair_reaches_reasoning_that_was_sent_under_two_names(proxy, upstream):
+    draft = says("Sent.", reasoning="I sent it.", reasoning_content="I sent it.")
+    repair = answers(reasoning="Unsent.", content="It is a draft.")
+    upstream.script(target=draft, classify=REWRITE, decline=NO, repair=repair, integrity=PASS)
+    message = proxy.chat().message
+    assert (message["reasoning"], message["reasoning_content"]) == ("Unsent.", "Unsent.")
 
 
 SCHEMA = json.dumps(WEATHER["function"]["parameters"])
