@@ -4,6 +4,8 @@ Such a block is no error here, since an Anthropic target gets the request as it 
 is marked, so that a judge knows that there was more than it sees.
 """
 
+import itertools
+
 from _soma.completion import Json, member, text_of
 from _soma.doors import carry
 from _soma.doors.conversation import Conversation, assistant_message, function_call, text_part
@@ -32,38 +34,36 @@ class Turns:
         self._conversation.instruct(
             [part for part in self._parts(blocks_of(request, "system")) if part != text_part("")]
         )
-        for message in request.each("messages"):
-            self._add(message)
+        for role, messages in itertools.groupby(request.each("messages"), _role):
+            self._add(role, [blocks_of(message) for message in messages])
         self.messages = self._conversation.messages()
 
-    def _add(self, message: Fields) -> None:
-        role = message.need("role", str)
-        message.need("content", str, list)
-        blocks = blocks_of(message)
-        if role == "user":
-            self._add_user(blocks)
-        elif role == "assistant":
-            self._add_assistant(blocks)
-        elif role == "system":
-            self._conversation.instruct(self._parts(blocks))
-        else:
-            raise message.invalid("role", "must be `user`, `assistant` or `system`")
+    def _add(self, role: str, contents: list[list[Fields]]) -> None:
+        """Assistant messages in a row are one turn, as they are to Anthropic: results must follow all of its calls."""
+        if role == "assistant":
+            self._add_assistant(contents)
+            return
+        for blocks in contents:
+            if role == "user":
+                self._add_user(blocks)
+            else:
+                self._conversation.instruct(self._parts(blocks))
 
     def _add_user(self, blocks: list[Fields]) -> None:
         for block in _of_type(blocks, "tool_result"):
-            failure = [text_part("The tool reported an error.")] if block.get("is_error", bool) else []
+            has_failed = block.get("is_error", bool) or block.value.get("status") == "failed"
+            failure = [text_part("The tool reported an error.")] if has_failed else []
             self._conversation.result(block.need("tool_use_id", str), failure + self._parts(blocks_of(block)))
         if parts := self._parts(_other_than(blocks, "tool_result")):
             self._conversation.user(parts)
 
-    def _add_assistant(self, blocks: list[Fields]) -> None:
+    def _add_assistant(self, contents: list[list[Fields]]) -> None:
+        blocks = [block for content in contents for block in content]
         calls = [
             function_call(block.need("id", str), block.need("name", str), readable(block.need("input", dict)))
             for block in _of_type(blocks, "tool_use")
         ]
-        spoken = _other_than(blocks, "tool_use", *THINKING_TYPES)
-        parts = [_text(block) if block.value["type"] == "text" else self._omitted(block) for block in spoken]
-        text = "".join(part["text"] for part in parts)
+        text = "\n\n".join(filter(None, map(self._spoken, contents)))
         if not (text or calls):
             return
         thoughts = _of_type(blocks, *THINKING_TYPES)
@@ -73,6 +73,11 @@ class Turns:
         if signed := [block.value for block in thoughts if not is_unsigned_thinking(block.value)]:
             message["thinking_blocks"] = signed
         self._conversation.assistant(message)
+
+    def _spoken(self, blocks: list[Fields]) -> str:
+        spoken = _other_than(blocks, "tool_use", *THINKING_TYPES)
+        parts = [_text(block) if block.value["type"] == "text" else self._omitted(block) for block in spoken]
+        return "".join(part["text"] for part in parts)
 
     def _parts(self, blocks: list[Fields]) -> list[Json]:
         return [part for block in _other_than(blocks, *TOOL_CHANGES) for part in self._translated(block)]
@@ -107,6 +112,14 @@ class Turns:
     def _omitted(self, block: Fields) -> Json:
         self.untranslatable.append(block.path)
         return text_part(f"[A `{block.value['type']}` block is not shown here.]")
+
+
+def _role(message: Fields) -> str:
+    role: str = message.need("role", str)
+    if role not in ("user", "assistant", "system"):
+        raise message.invalid("role", "must be `user`, `assistant` or `system`")
+    message.need("content", str, list)
+    return role
 
 
 def _of_type(blocks: list[Fields], *kinds: str) -> list[Fields]:

@@ -28,7 +28,7 @@ def message_of(completion: Json, request: Json) -> Json:
 
 
 def partial_input(arguments: str) -> Json | None:
-    """The whole members of arguments that may have been cut, as SDKs read them; None if they begin no object."""
+    """The whole members of arguments that may have been cut; None if they begin no object."""
     try:
         value = strict_json.loads(arguments) if strict_json.is_json(arguments) else _up_to_the_cut(arguments)
     except ValueError:
@@ -37,7 +37,8 @@ def partial_input(arguments: str) -> Json | None:
 
 
 def _up_to_the_cut(arguments: str) -> object:
-    value = jiter.from_json(arguments.encode(), partial_mode=True, allow_inf_nan=False)
+    whole = arguments.rstrip("0123456789.+-")  # a last 12 may be the start of 1200
+    value = jiter.from_json(whole.encode(), partial_mode=True, allow_inf_nan=False)
     strict_json.audit(value)
     return value
 

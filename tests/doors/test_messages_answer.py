@@ -63,7 +63,15 @@ def test_a_stop_sequence_is_named_when_the_server_names_it():
     assert (message["stop_reason"], message["stop_sequence"]) == ("stop_sequence", "3")
 
 
-@pytest.mark.parametrize(("arguments", "whole"), [('{"city": "Oslo", "note": "hal', {"city": "Oslo"}), ("", {})])
+@pytest.mark.parametrize(
+    ("arguments", "whole"),
+    [
+        ('{"city": "Oslo", "note": "hal', {"city": "Oslo"}),
+        ('{"days": 3, "amount": 12', {"days": 3}),
+        ('{"days": 3, "amount": -1.5e1', {"days": 3}),
+        ("", {}),
+    ],
+)
 def test_a_cut_call_streams_as_written_and_keeps_its_whole_members(arguments, whole):
     message, events = answered(calls(call(arguments=arguments), finish="length"))
     assert (message["stop_reason"], message["content"][0]["input"]) == ("max_tokens", whole)

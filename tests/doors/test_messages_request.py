@@ -85,10 +85,19 @@ def test_a_conversation_can_add_and_remove_tools():
     assert ([tool["function"]["name"] for tool in chat["tools"]], chat["messages"]) == (["get_time"], [HELLO])
 
 
-def test_documents_and_failed_results_keep_their_meaning():
+def test_assistant_messages_in_a_row_are_one_turn():
+    said = [assistant(block) for block in (thinking("Hm.", ""), text("A"), USE, text("B"), {**USE, "id": "call_2"})]
+    messages = ask(messages=[HELLO, *said, user(RESULT), user({**RESULT, "tool_use_id": "call_2"})]).chat["messages"]
+    turn = {"content": "A\n\nB", "reasoning_content": "Hm.", "tool_calls": [call(), call(id="call_2")]}
+    assert messages[1] == {"role": "assistant", **turn}
+    assert [message["tool_call_id"] for message in messages[2:]] == ["call_1", "call_2"]
+
+
+@pytest.mark.parametrize("failure", [{"is_error": True}, {"status": "failed"}])
+def test_documents_and_failed_results_keep_their_meaning(failure):
     plain = {"type": "document", "title": "Notes", "source": {"type": "text", "data": "Ada is 36."}}
     pdf = {"type": "document", "source": {"type": "base64", "media_type": "application/pdf", "data": "AAAA"}}
-    messages = ask(messages=[user(plain, pdf), assistant(USE), user({**RESULT, "is_error": True})]).chat["messages"]
+    messages = ask(messages=[user(plain, pdf), assistant(USE), user({**RESULT, **failure})]).chat["messages"]
     file = {"type": "file", "file": {"filename": "document.pdf", "file_data": "data:application/pdf;base64,AAAA"}}
     assert messages[0] == user(text("Notes"), text("Ada is 36."), file)
     assert messages[2]["content"] == "The tool reported an error.\n\nRain"
