@@ -48,17 +48,17 @@ def earlier_items(records: Records, previous_id: str) -> list[Fields]:
 
 
 def resolved(records: Records, items: list[Fields]) -> Iterator[Fields]:
-    """The items, with each `item_reference` replaced by the stored output item that it names."""
-    outputs: Json = {}
+    """The items, with each `item_reference` replaced by the stored item that it names."""
+    known: Json = {}
     for item in items:
         if item_type(item) != "item_reference":
             yield item
             continue
         wanted = item.need("id", str)
-        if wanted not in outputs and (turn := records.turn(response_id_of(wanted))):
-            outputs |= {stored["id"]: stored for stored in turn["output"]}
-        if wanted in outputs:
-            yield Fields(outputs[wanted], item.path)
+        if wanted not in known and (turn := records.turn(response_id_of(wanted))):
+            known |= {stored["id"]: stored for stored in (*_listed([turn]), *turn["output"])}
+        if wanted in known:
+            yield Fields(known[wanted], item.path)
         elif not wanted.startswith("rs_"):  # echoed reasoning is never an error
             raise missing(item.path_of("id"))
 

@@ -21,7 +21,7 @@ _TRANSLATED = (
 )
 _HINTS = (
     "client_metadata prompt_cache_key prompt_cache_retention prompt_cache_options stream_options truncation "
-    "max_tool_calls context_management background_options access_programs"
+    "max_tool_calls context_management background_options access_programs image"
 )
 _NOT_PASSED = (*_REFUSED, *_TRANSLATED.split(), *_HINTS.split(), "n")
 

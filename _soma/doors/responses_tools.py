@@ -118,6 +118,9 @@ class Toolbox:
         if kind not in CALL_TYPES:
             raise choice.unsupported("type", "a hosted or built-in tool")
         name = _Identity.of(kind, choice, choice.get("namespace", str)).function_name
+        if name not in self._functions:  # a choice has no member for the namespace, so clients write `namespace.tool`
+            namespace, _, inner = name.rpartition(".")
+            name = _Identity(kind, inner, namespace).function_name
         if name not in self._functions:
             raise choice.invalid("name", "names a tool that the request does not have")
         return name

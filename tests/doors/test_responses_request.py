@@ -4,6 +4,7 @@ import base64
 
 import pytest
 
+from _soma.doors.responses_history import input_page
 from _soma.errors import SomaError
 from tests.doors.talk import CITY, HELLO, REPORT, RESPONSES_WEATHER, Memory, responses_door
 from tests.support.upstream import call, calls, says
@@ -21,6 +22,7 @@ def chat(**body):
 def test_options_are_translated_hints_left_out_and_unknown_members_passed():
     shape = {"name": "city", "schema": CITY, "strict": True}
     hints = {"include": ["reasoning.encrypted_content"], "prompt_cache_key": "k", "client_metadata": {"a": "b"}}
+    hints["image"] = {"context_compression": "auto"}
     assert chat(
         instructions="Be brief.",
         max_output_tokens=50,
@@ -74,6 +76,13 @@ def test_an_output_rejoins_as_the_turn_that_the_target_made(way):
     }[way]
     result = {"role": "tool", "tool_call_id": "call_1", "content": "Rain"}
     assert responses_door(records, **body)[1]["messages"] == [HELLO, completion["choices"][0]["message"], result]
+
+
+def test_a_listed_input_item_can_be_referred_to():
+    records = Memory()
+    first = responses_door(records)[0].answer(says("Hi"), REPORT)
+    (item,) = input_page(records, first["id"], {})["data"]
+    assert responses_door(records, input=[{"id": item["id"]}])[1]["messages"] == [HELLO]
 
 
 def test_instructions_are_not_inherited_from_the_previous_response():
@@ -142,6 +151,9 @@ def test_tool_choices():
     assert forced["tool_choice"] == {"type": "function", "function": {"name": "run"}}
     allowed = chat(tools=tools, tool_choice={"type": "allowed_tools", "mode": "required", "tools": tools[1:]})
     assert (allowed["tool_choice"], allowed["tools"]) == ("required", forced["tools"][1:])
+    space = {"type": "namespace", "name": "mcp.met", "tools": tools}
+    qualified = chat(tools=[space], tool_choice={"type": "function", "name": "mcp.met.get_weather"})
+    assert qualified["tool_choice"]["function"]["name"] == qualified["tools"][0]["function"]["name"]
 
 
 @pytest.mark.parametrize(
