@@ -9,7 +9,7 @@ from _soma.completion import Ask, Json, without
 from _soma.doors.base import Door
 from _soma.doors.chat import ChatDoor
 from _soma.doors.fields import Fields
-from _soma.doors.outcome import cost_of, extras, is_overflow
+from _soma.doors.outcome import extras, is_overflow
 from _soma.doors.responses_history import Records, Turn, earlier_items, resolved
 from _soma.doors.responses_output import ending, output_items, usage_of
 from _soma.doors.responses_request import chat_request, check_supported, echoed, includes, own_items
@@ -86,7 +86,7 @@ class ResponsesDoor(Door):
         return b"".join(self._event(name, {"response": self._pending}) for name in names)
 
     def error(self, error: SomaError, report: Json) -> Json:
-        return ChatDoor().error(error, report) | cost_of(report)
+        return ChatDoor().error(error, report)
 
     def error_event(self, error: SomaError, report: Json) -> bytes:
         """OpenAI's SDKs raise on the `error` event; Codex reads `response.failed`."""

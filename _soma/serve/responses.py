@@ -5,9 +5,7 @@ from flask import Blueprint, Response, g, request
 from _soma.config import Config
 from _soma.doors.responses import ResponsesDoor
 from _soma.doors.responses_history import input_page, missing
-from _soma.endpoint import Credential
 from _soma.errors import invalid_request
-from _soma.serve.caller import Caller
 from _soma.serve.exchange import Exchange
 from _soma.serve.store import OwnedRecords, store_at
 
@@ -17,11 +15,8 @@ def routes(config: Config) -> Blueprint:
     store = store_at(config.store_url, config.store_days)
 
     def records() -> OwnedRecords:
-        caller: Caller = g.exchange.caller
-        # A store may be shared with a soma that has another key, or none.
-        if caller.credential is None and config.api_key:
-            caller = Caller(Credential(config.api_key))
-        return OwnedRecords(store, caller.owner)
+        exchange: Exchange = g.exchange
+        return OwnedRecords(store, exchange.caller.owner)
 
     @blueprint.post("/responses")
     def create() -> Response:
