@@ -187,8 +187,9 @@ class Config:
         if environ.get("SOMA_TARGET_URL", "").strip():
             settings["target_url"] = replace(settings["target_url"], name="SOMA_TARGET_URL")
         problems: list[str] = []
-        config = cls(**read(settings, environ, problems), target_fallbacks=_read_fallbacks(environ, problems))
-        problems += _conflicts(config, environ, settings["target_url"].name)
+        values, fallbacks = read(settings, environ, problems), _read_fallbacks(environ, problems)
+        config = cls(**values, target_fallbacks=tuple(fallbacks.values()))
+        problems += _conflicts(config, environ, settings["target_url"].name, fallbacks)
         if problems:
             raise ConfigError(problems)
         return config
@@ -232,19 +233,22 @@ def _derive(parent: Endpoint, url: str | None, model: str | None, key: str | Non
     )
 
 
-def _read_fallbacks(environ: Mapping[str, str], problems: list[str]) -> tuple[Fallback, ...]:
+def _read_fallbacks(environ: Mapping[str, str], problems: list[str]) -> dict[int, Fallback]:
+    """By their numbers, which may have gaps."""
     matches = (FALLBACK_NAME.fullmatch(name) for name, value in environ.items() if value.strip())
-    fallbacks = []
+    fallbacks = {}
     for number in sorted({int(match[1]) for match in matches if match}):
         settings = {
             attribute: replace(declaration, name=declaration.name.replace("_1_", f"_{number}_"))
             for attribute, declaration in declared(Fallback).items()
         }
-        fallbacks.append(Fallback(**read(settings, environ, problems)))
-    return tuple(fallbacks)
+        fallbacks[number] = Fallback(**read(settings, environ, problems))
+    return fallbacks
 
 
-def _conflicts(config: Config, environ: Mapping[str, str], target_name: str) -> list[str]:
+def _conflicts(
+    config: Config, environ: Mapping[str, str], target_name: str, fallbacks: Mapping[int, Fallback]
+) -> list[str]:
     def given(name: str) -> bool:
         return bool(environ.get(name, "").strip())
 
@@ -267,7 +271,7 @@ def _conflicts(config: Config, environ: Mapping[str, str], target_name: str) -> 
         target_name: config.target_url,
         "TRANSFORM_URL": config.transform_url,
         "TRANSFORM_SECONDARY_URL": config.transform_secondary_url,
-        **{f"TARGET_FALLBACK_{n}_URL": fallback.url for n, fallback in enumerate(config.target_fallbacks, 1)},
+        **{f"TARGET_FALLBACK_{n}_URL": fallback.url for n, fallback in fallbacks.items()},
     }
     hint = " If a client shares this environment, name the model server in SOMA_TARGET_URL."
     for name, value in urls.items():

@@ -6,6 +6,7 @@ No message repeats the value, which may be a key.
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -95,10 +96,10 @@ def store_url(value: str) -> str:
 
 
 def folder(value: str) -> Path:
-    path = Path(value).expanduser()
-    if not path.is_dir():
-        raise ValueError("must be a folder that exists")
-    return path
+    with suppress(OSError, RuntimeError):  # no permission to look, or no such user's home
+        if (path := Path(value).expanduser()).is_dir():
+            return path
+    raise ValueError("must be a folder that exists")
 
 
 def request_members(value: str) -> Json:
