@@ -74,7 +74,7 @@ def is_supplied_id(call_id: str) -> bool:
 def _complete_envelope(call: Json, clean: bool) -> None:
     given = "" if call.get("id") is None else str(call["id"])
     call["id"] = given if given.strip() else f"call_{secrets.token_hex(12)}"
-    call["type"] = call.get("type") or ("custom" if "custom" in call else "function")
+    call["type"] = call.get("type") or ("custom" if call.get("custom") is not None else "function")
     # A call of a server's own type, such as `builtin_function`, may have a function too.
     if not isinstance(call.get("function"), dict):
         if call["type"] != "function":

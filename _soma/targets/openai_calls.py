@@ -108,6 +108,9 @@ class CallList:
         self._by_index: dict[int, _Call] = {}
         self._by_id: dict[str, _Call] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._calls)
+
     def add(self, fragments: list[Any]) -> None:
         for fragment in fragments:
             if fragment := self._assembler.typed(fragment, dict, "a tool call"):

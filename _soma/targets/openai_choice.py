@@ -5,7 +5,7 @@ Text is concatenated, lists are appended, and for any other member the last valu
 
 from typing import Any
 
-from _soma.completion import NOTES, REASONING_FIELDS, Json, member, text_of
+from _soma.completion import NOTES, REASONING_FIELDS, Json, member, text_of, without
 from _soma.errors import stream_error
 from _soma.targets.base import Assembler, join_text
 from _soma.targets.envelope import finish_reason
@@ -31,11 +31,12 @@ class ChoiceBuilder:
         self._choice: Json = {}
         self._message: Json = {}
         self._calls = CallList(assembler, index)
+        self._whole: Json | None = None
 
     def add(self, choice: Json) -> None:
         delta = choice.get("delta")
-        if delta is None and not self._message:
-            delta = choice.get("message")  # a server that cannot stream sends its whole reply as one event
+        if not delta and "message" in choice:
+            delta = self._unstreamed(choice["message"])
         for key, value in self._assembler.typed(delta, dict, "`delta`").items():
             if type(value) is str and key in _TEXT_FIELDS:
                 self._add_text(self._message, key, value, key)
@@ -43,7 +44,7 @@ class ChoiceBuilder:
                 self._add_member(key, value)
         for key, value in choice.items():
             if value is not None and key not in _NOT_MEMBERS and (value != {} or key not in self._choice):
-                self._choice[key] = value
+                _append_or_replace(self._choice, key, value)
         if logprobs := choice.get("logprobs"):
             self._add_logprobs(logprobs)
         word = read_finish(choice, self._assembler)
@@ -59,6 +60,17 @@ class ChoiceBuilder:
             message["tool_calls"] = calls
         reason = self.finish and finish_reason(self.finish)
         return {"index": self._index, "message": message, "finish_reason": reason, **self._choice}
+
+    def _unstreamed(self, message: Any) -> Json | None:
+        """A server that cannot stream sends its whole message in one event. After deltas, a message is only a copy."""
+        if type(message) is not dict or not any(without(message, "role").values()):
+            return None
+        if self._whole not in (None, message):  # fragments or running totals: nothing says which
+            raise self._assembler.fault("its events hold different messages and no `delta`")
+        if self._whole or self._calls or any(self._message.values()):
+            return None
+        self._whole = message
+        return message
 
     def _add_text(self, owner: Json, key: str, text: str, channel: str) -> None:
         fragments = owner.get(key)

@@ -1,0 +1,41 @@
+"""Members of a streamed choice besides its `delta`."""
+
+import pytest
+
+from _soma.errors import SomaError
+from _soma.serve.replies import assemble
+from _soma.targets.base import Reading
+from _soma.targets.openai_stream import ChatAssembler
+from tests.support.upstream import call, chunk, sse
+
+WHOLE = {"role": "assistant", "content": "Hello."}
+CALLING = {"role": "assistant", "content": None, "tool_calls": [call()]}
+
+
+def choice_of(*choices):
+    events = sse(*({"choices": [choice]} for choice in choices), chunk(finish="stop"))
+    return assemble([events], ChatAssembler(Reading()))["choices"][0]
+
+
+@pytest.mark.parametrize(
+    ("choices", "message"),
+    [
+        ([{"message": WHOLE}], WHOLE),
+        ([{"message": WHOLE, "delta": {}}], WHOLE),
+        ([{"delta": {"content": ""}}, {"message": WHOLE}, {"message": WHOLE}, {"message": {"content": ""}}], WHOLE),
+        ([{"delta": WHOLE, "message": WHOLE}, {"message": WHOLE}], WHOLE),
+        ([{"delta": CALLING}, {"message": CALLING}], CALLING),
+    ],
+)
+def test_a_whole_message_in_an_event_counts_once(choices, message):
+    assert choice_of(*choices)["message"] == message
+
+
+def test_a_message_in_several_events_is_not_cut_to_its_first():
+    with pytest.raises(SomaError, match="no `delta`"):
+        choice_of({"message": {"content": "Hel"}}, {"message": {"content": "lo."}})
+
+
+def test_a_choices_lists_are_appended():
+    choice = choice_of({"token_ids": [1], "stop_reason": "a"}, {"token_ids": [2, 3], "stop_reason": "b"})
+    assert (choice["token_ids"], choice["stop_reason"]) == ([1, 2, 3], "b")
