@@ -15,6 +15,7 @@ from _soma.wire import strict_json
 
 _POSTLUDE_SECONDS = 0.5
 _ERROR_BYTES = 65536
+_DATA_LINE = re.compile(rb"^data: ?(\{.*)", re.MULTILINE)
 
 
 def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None = None) -> Json:
@@ -79,15 +80,18 @@ def read_json(reply: Reply) -> Json:
         body = strict_json.loads(b"".join(reply.blocks()))
     except (BrokenReplyError, ValueError) as error:
         raise SomaError("invalid_target_response", f"The model server's reply is invalid: {error}.") from None
+    if isinstance(body, list):  # some servers list their models bare, which SDKs cannot read
+        return {"object": "list", "data": body}
     if not isinstance(body, dict):
         raise SomaError("invalid_target_response", "The model server's reply is not a JSON object.")
     return body
 
 
 def error_object(body: bytes) -> Json:
-    """Servers put the error under `error`, at the top, in a list of one, or send plain text."""
+    """Servers put the error under `error`, at the top, in a list of one or in an event, or send plain text."""
+    event = _DATA_LINE.search(body)
     try:
-        value = strict_json.loads(body)
+        value = strict_json.loads(event[1] if event else body)
     except ValueError:
         value = body.decode(errors="replace").strip()
     if isinstance(value, list) and len(value) == 1:

@@ -81,6 +81,11 @@ def test_routes(proxy, upstream):
     assert Answer(requests.get(f"{proxy.url}/chat/completions")).error == (405, "method_not_allowed")
 
 
+def test_a_bare_list_of_models_is_one_that_the_sdk_reads(proxy, upstream):
+    upstream.script(target=Raw(b'[{"id": "a"}, {"id": "b"}]'))
+    assert [model.id for model in proxy.openai().models.list()] == ["a", "b"]
+
+
 @pytest.mark.parametrize(
     ("members", "param"),
     [
@@ -148,6 +153,13 @@ def test_a_targets_own_error_keeps_its_status_and_words_but_not_the_key(proxy, u
     answer = proxy.chat({"Authorization": "Bearer sk-client"}, stream=stream)
     assert answer.body["error"] == {"message": "Slow down, [redacted].", "type": "rate", "param": None, "code": "tpm"}
     assert (answer.status, answer.headers["Retry-After"], upstream.stages) == (429, "7", ["target"])
+
+
+def test_a_targets_own_error_may_come_as_an_event(proxy, upstream):
+    upstream.script(target=Raw(b"event: error\n" + sse({"error": {"message": "No.", "code": "moderation"}}), 500))
+    answer = proxy.chat(stream=True)
+    assert (answer.error, answer.verdict) == ((500, "moderation"), ("declined",))
+    assert answer.body["error"]["message"] == "No."
 
 
 def test_a_slow_stream_gets_keep_alives_and_then_its_reply(start_proxy, upstream):
