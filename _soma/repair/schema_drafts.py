@@ -60,11 +60,17 @@ def _guarded(name: str, check: Keyword) -> Keyword:
         check_time()
         if name in REFERENCES:
             check_stack()
-        if value is None and schema.get("nullable") is True:
+        if value is None and _is_nullable(schema, name):
             return None
         return check(validator, rule, value, schema)
 
     return guarded
+
+
+def _is_nullable(schema: Schema, keyword: str) -> bool:
+    """An optional choice is commonly written with "null" among its types and not in its `enum`."""
+    kinds = schema.get("type")
+    return schema.get("nullable") is True or (keyword == "enum" and isinstance(kinds, list) and "null" in kinds)
 
 
 def _pattern(validator: Validator, pattern: str, value: Any, schema: Schema) -> Errors:

@@ -190,3 +190,10 @@ def test_the_replaced_keywords_agree_with_the_library():
             verdict = check_value(value, schema, seconds=30)
             assert verdict.usable, schema
             assert (not verdict.problems) == jsonschema.Draft202012Validator(schema).is_valid(value), (schema, value)
+
+
+def test_null_fits_a_choice_whose_types_allow_it():
+    optional = {"type": ["string", "null"], "enum": ["C", "F"]}
+    assert check_value(None, optional) == VALID
+    assert check_value("K", optional).problems == ('$: must be one of ["C", "F"]',)
+    assert check_value(None, {"enum": ["C", "F"]}).problems == ('$: must be one of ["C", "F"]',)
