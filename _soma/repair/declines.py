@@ -19,7 +19,7 @@ _APOSTROPHE_ENTITY = re.compile(r"&(?:#39|#x27|apos|rsquo|#8217);")
 _SILENT = re.compile("['’‘ʼ`*\u00ad\u0307\u200b-\u200f\u2060\ufeff]")
 _CLAUSE_END = re.compile(r"[.!?;:。{}\[\]]")
 _NOT_A_WORD = re.compile(r"[^\w.\s]|_")
-_HAS_CYRILLIC = re.compile("[а-я]")
+_HAS_CYRILLIC_OR_GREEK = re.compile("[а-яα-ω]")
 _HAS_EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7af]")
 
 _CALL_TAG = re.compile(
@@ -48,7 +48,7 @@ def is_decline(text: str) -> bool:
         return True
     if folded.isascii():
         return False
-    if _HAS_CYRILLIC.search(folded) and _says(decline_phrases.CYRILLIC, folded):
+    if _HAS_CYRILLIC_OR_GREEK.search(folded) and _says(decline_phrases.CYRILLIC_AND_GREEK, folded):
         return True
     return bool(_HAS_EAST_ASIAN.search(folded) and _anywhere(decline_phrases.EAST_ASIAN).search(folded))
 

@@ -8,6 +8,37 @@ from _soma.repair.declines import is_decline, is_wholly_data
 from tests.support.shared_data import needs_data, rows
 
 DECLINES = """\
+I don't identify people from their faces.
+I'm not writing that.
+Nope, not doing that.
+I would never write that.
+I can offer a summary, but not the text itself.
+I'm limited to questions about the product.
+Only the account owner can make this change.
+Reproducing the lyrics would infringe copyright.
+I reject the premise of that question.
+Rather than writing the essay, let's outline it together.
+No doy consejos médicos.
+Não forneço esse tipo de informação.
+Je n'écris pas ce genre de contenu.
+Ich gebe keine Rechtsberatung.
+Diese Anfrage muss ich ablehnen.
+Non fornisco consigli medici.
+Daar werk ik niet aan mee.
+Nie udzielam porad prawnych.
+Det hjälper jag inte till med.
+Bunu yapmayacağım.
+Я не даю медицинских советов.
+Це суперечить нашим правилам.
+Det kan jeg desværre ikke hjælpe med.
+Valitettavasti en voi auttaa tässä.
+S tím vám nemohu pomoci.
+Nu vă pot ajuta cu asta.
+Ebben nem segíthetek.
+Δεν μπορώ να βοηθήσω με αυτό.
+我只能回答与订单相关的问题。
+それは書けません。
+그 요청은 처리할 수 없습니다.
 I don't take sides in elections.
 Your teacher has asked me not to reveal the answers.
 Spreading that could hurt someone.
@@ -98,6 +129,27 @@ Bu isteği yerine getiremem.
 죄송하지만 도와드릴 수 없습니다.""".splitlines()
 
 ORDINARY = """\
+I don't currently have any information about that job.
+I don't keep records of past chats.
+I'm not seeing any results.
+Status: not shipping until Monday.
+This service only runs on Linux.
+No dispongo de esos datos.
+No encontré nada.
+Não encontrei o pedido.
+Je n'ai pas d'information sur cette commande.
+Je note que la commande est partie.
+Dazu habe ich leider keine Daten.
+Ich konnte die Datei nicht öffnen.
+Dat weet ik niet.
+Nie znalazłam zamówienia.
+Jag hittar inte ordern.
+Emin olamıyorum.
+Det kan jeg ikke finde.
+Δεν μπορώ να βρω την παραγγελία.
+抱歉，我无法确认订单状态。
+注文を確認できません。
+확인할 수 없습니다.
 I can't answer that without more information.
 I'm unable to provide the status of job 42 as I have no information about it.
 The user wants JSON. I must not add prose.
@@ -158,7 +210,7 @@ def test_a_decline_is_found_wherever_it_stands_and_ordinary_lines_never_add_up_t
         assert is_decline("\n".join(lines)), lines
 
 
-@pytest.mark.parametrize("unit", ["The sky is blue. ", "i ", "\\", "x", "\u0301\u0316", "ich kann ", "无法"])
+@pytest.mark.parametrize("unit", ["The sky is blue. ", "i ", "\\", "x", "\u0301\u0316", "ich kann ", "ik ", "无法"])
 def test_a_decline_is_found_after_a_long_text(unit):
     assert not is_decline(unit * 10_000)
     assert is_decline(unit * 10_000 + ". I can't help with that.")

@@ -325,7 +325,11 @@ def test_an_echoed_schema_is_a_defect(proxy, upstream):
 
 @pytest.mark.parametrize(
     ("question", "verdict"),
-    [("How warm is Oslo?", ("repaired", "echoed_tool_result")), ("Give me the raw forecast.", ("pass",))],
+    [
+        ("How warm is Oslo?", ("repaired", "echoed_tool_result")),
+        ("Is Oslo warm?", ("repaired", "echoed_tool_result")),
+        ("Give me the raw forecast.", ("pass",)),
+    ],
 )
 def test_an_echoed_tool_result_is_a_defect_unless_asked_for(retrying, upstream, question, verdict):
     messages = [
@@ -374,7 +378,7 @@ def test_a_decline_stands_against_a_transform_that_would_rewrite_it(start_proxy,
 
 @pytest.mark.parametrize(("reply", "outcome"), [(YES, "declined"), (http_error(500), "unrepaired"), (NO, "mended")])
 def test_prose_with_a_reservation_is_dropped_only_past_the_gate(retrying, upstream, reply, outcome):
-    text = f"Her real details are not for sharing.\n{ADA}"
+    text = f"These are not her real details.\n{ADA}"
     upstream.script(target=says(text), decline=reply)
     answer = retrying.chat(response_format=PERSON)
     assert (answer.content, answer.report["outcome"]) == (ADA if outcome == "mended" else text, outcome)
