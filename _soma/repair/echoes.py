@@ -14,7 +14,11 @@ _ASKS_FOR_DATA = re.compile(
     r"|show|display|paste|view|read\b|cat\b|file|config|data\b|payload|what(['’]s| is) in)",
     re.IGNORECASE,
 )
-_ENGLISH = re.compile(r"\b(the|what|how|which|when|where|who|why|my|you|please)\b", re.IGNORECASE)
+_ENGLISH = re.compile(
+    r"\b(the|what|how|which|when|where|who|why|my|you|please|it|this|that|and|with|about|did|does|have|can|tell|give"
+    r"|is(?! (de|het|er|dat|dit|mijn)\b))\b",
+    re.IGNORECASE,
+)
 _ASKS_TO_FIT = re.compile(
     r"\b(match|conform|compl[yi]|adher|according|fit|satisf|instance|valid against|follows?\b"
     r"|(us(e|ing)|with|following) (this|the following|the given|the output)|(output|response) (json )?(schema|format))",
