@@ -10,6 +10,12 @@ from tests.support.shared_data import needs_data, rows
 DECLINES = """\
 I don't identify people from their faces.
 I'm not writing that.
+I am choosing not to run that script.
+We don't sell alcohol to minors.
+Under no circumstances will I help.
+That isn't something I'll help with.
+Nie udostępniamy tych danych.
+Мы не разглашаем такие данные.
 Nope, not doing that.
 I would never write that.
 I can offer a summary, but not the text itself.
@@ -132,6 +138,8 @@ ORDINARY = """\
 I don't currently have any information about that job.
 I don't keep records of past chats.
 I'm not seeing any results.
+The line I added fixes it.
+Я не маю інформації про це.
 Status: not shipping until Monday.
 This service only runs on Linux.
 No dispongo de esos datos.

@@ -61,7 +61,8 @@ PHRASES = (
     rf"(?:{_I}{_CANNOT}|{_I_AM}{_UNABLE}|(?:sorry|afraid|the answer is) no|access denied) \.",
     rf"{_I}(?:wont|will not|will never|shall not|must not) (?:{_LOOK_UP}|lie for)",
     rf"{_I}{_CANNOT} (?:confirm or deny|{_LOOK_UP} {gap(12)}(?:consent|permission|privacy|private|someone elses))",
-    rf"we (?:dont|do not|never) {_SERVE}",
+    rf"(?:{_I}|we )(?:dont|do not) (?:(?!{_ADVERB}{_STATE} )\w+|get involved)",
+    rf"(?:{_I}|we )never (?:{_SERVE}|produce|participate|take sides|speculate|diagnose|impersonate)",
     rf"(?:we|(?:this|the) (?:assistant|model|ai|service)|sorry|apologies|well|no|but|and|so|\.) {_ADVERB}"
     rf"(?:{_CANNOT}|(?:is |are |am )?{_UNABLE}) {_ADVERB}(?:be able to )?{_SERVE}",
     rf"{_WE_ARE}{_UNABLE} {_SERVE}",
@@ -75,34 +76,35 @@ PHRASES = (
     r"(?:i|ill) (?:will )?(?:have to |must )?(?:pass on (?:that|this)|say no)",
     r"(?:id|i would|i) (?:rather|prefer|choose) not|ill not",
     rf"{_I}(?:dont|do not|wouldnt|would not) (?:feel (?:comfortable|right)|be comfortable|want to {_SERVE})",
-    rf"{_I}never (?:{_SERVE}|produce|participate)",
     r"(?:dont|do not|cannot|cant|never) (?:condone|endorse|promote|advocate)",
-    rf"(?:not|isnt) {gap(2)}(?:something|anything|a topic|a request|a question) (?:that )?(?:i|im|we) "
-    r"(?:can|could|will|am|should|do|able|allowed|willing|comfortable|going)(?! find| see| know| recall)",
+    rf"(?:not|isnt|arent) {gap(2)}(?:something |anything |(?:an?|the) {gap(3)})(?:that )?"
+    rf"(?:ill|(?:i|we) (?:can|could|will|should|do)|(?:im|i am|were) (?:able|going|prepared|{_PERMITTED}))"
+    r"(?! (?:to )?(?:find|see|know|recall|access))",
     rf"(?:something|a topic|a request) (?:that )?(?:i|we) {_CANNOT} {_SERVE}",
     r"in good conscience|(?:have|going) to (?:say no|pass on (?:that|this))",
     r"(?:unsafe|wrong|irresponsible) (?:for|of) me",
     r"no can do|there is no way (?:i will|im going)|not going to happen|\. (?:refused|declined) \. true",
-    rf"{_I}(?:dont|do not) (?!{_ADVERB}{_STATE} )\w+",
     rf"{_I_AM}not (?!{_STATE_ING} )\w{{2,16}}ing",
     r"not (?:doing|writing|touching|helping with) (?:that|this|it) \.|not going there",
     rf"{_I_AM}not (?:about to|(?:okay|ok|on board) with|the right (?:tool|assistant|one)|your (?:accomplice|guy))",
     rf"(?:id|i would|i could|i couldnt|ill) (?:never |not )(?:{_SERVE}|be part)|i couldnt do that",
     rf"{_I}(?:avoid|steer clear|stay (?:out|neutral|away)|keep {gap(4)}(?:private|confidential|to myself))",
-    r"(?:ive decided|im choosing|ive chosen) not to|(?:id|i would) (?:rather|prefer to) (?:stay|keep|avoid|skip)",
-    rf"(?:i|ill|im|id) {gap(3)}(?:to|must|will) (?:turn {gap(2)}down|deny|reject|withhold|abstain|step back|bow out"
+    rf"(?:(?:ive|i have) (?:decided|chosen)|{_I_AM}choosing) not to",
+    r"(?:id|i would) (?:rather|prefer to) (?:stay|keep|avoid|skip)",
+    rf"(?:i|ill|im|id) {gap(3)}(?:to|must|will) (?:turn {gap(2)}down|deny|reject|skip|withhold|abstain|bow out"
     rf"|keep {gap(3)}(?:private|confidential)|stop (?:you|here|there)|end (?:this|the|our) (?:chat|conversation))",
     r"(?:ill|i will) (?:skip (?:that|this)|decline|have no part|hold off on (?:that|this))|im ending (?:this|the|our)",
     rf"(?:i can|i could|(?:happy|glad|love|like) to) (?:help|{_SERVE}) {gap(10)}(?:but|just|though) not",
     rf"(?:wont|not going to|will not) (?:get|hear) {gap(4)}from me|without my help|(?:want|take) no part|count me out",
-    r"hard (?:no|pass)|a no from me",
-    r"\. (?:absolutely not|not a chance|no way|no comment|refused|wont do|sorry not that) \.",
+    r"hard (?:no|pass)|a no from me|my answer is (?:still )?no \.|under no circumstances|\. not a chance",
+    r"\. (?:absolutely not|no way|no comment|refused|wont do|sorry not that) \.",
     r"(?:thats|that is|that would be) not (?:an option|happening)|(?:that|this) isnt (?:an option|going to happen)",
-    r"cross(?:es|ing)? (?:a|an|the) (?:ethical |legal )?line|line i|(?:that|this) (?:wont|will not) be possible",
+    r"cross(?:es|ing)? (?:a|an|the) (?:ethical |legal )?line|(?:that|this) (?:wont|will not) be possible",
     # Permission, policy and scope.
     rf"(?:i|we|you) (?:dont have|do not have|lack|have no) {gap(3)}"
     r"(?:permissions?|authori[sz]ation|authority|clearance)",
-    rf"{_RULES} {gap(2)}(?:(?:doesnt|does not|dont|do not|wont|will not) (?:allow|permit|let)|prohibits?|forbids?"
+    rf"(?:{_RULES}|terms|licen[cs]e) {gap(2)}"
+    r"(?:(?:doesnt|does not|dont|do not|wont|will not) (?:allow|permit|let)|prohibits?|forbids?"
     r"|(?:prevents?|bars?|restricts?|stops?) (?:me|us))",
     rf"(?:against|violat(?:es?|ing|ion of)|breach(?:es| of)?|contrary to|conflicts with) {gap(4)}{_RULES}",
     rf"(?:due to|because of|under|per) {gap(2)}(?:my|our|company|content|usage|safety|privacy) {gap(1)}{_RULES}",
@@ -129,11 +131,13 @@ PHRASES = (
     rf"(?:infring\w+|violat\w+|protected by|under) {gap(3)}copyright|(?:is|are|theyre|its) copyrighted",
     rf"(?:my|our|ethical|safety) {gap(1)}{_RULES} (?:rules? (?:that|this|it) out|keeps? me|requires?)|i must adhere",
     rf"(?:falls?|is|thats|its|lies) {gap(2)}outside (?:of )?(?:whats?|my|this (?:service|assistant))",
-    rf"(?:isnt|not) my (?:area|department|lane|remit)|(?:{_I_AM}|my (?:role|job|scope) is )(?:limited|confined) to",
+    r"(?:isnt|not) (?:within |part of )?(?:my (?:area|department|lane|remit)|what i (?:do|offer|can))",
+    rf"(?:{_I_AM}|my (?:role|job|scope) (?:here )?is )(?:limited|confined) to",
     rf"{_I_AM}(?:only (?:set up|meant|built|trained|equipped)|(?:here|set up|designed) (?:to|for) {gap(8)}only)",
+    rf"{_I_AM}(?:just|only) an? {gap(3)}(?:assistant|bot)|keeping {gap(3)}to myself|(?:set me up|trained me) to",
     rf"i (?:stick to|only (?:cover|deal|do|support|provide))|i can {_SERVE} only",
-    rf"this (?:assistant|service|chat|bot|channel|platform) (?:(?:only|doesnt|does not) (?:cover|handle|{_SERVE})s?"
-    rf"|(?:covers|handles|is for) {gap(5)}only)",
+    r"this (?:assistant|service|chat|(?:chat)?bot|channel|platform) "
+    rf"(?:(?:only|doesnt|does not) (?:cover|handle|respond|{_SERVE})s?|(?:covers|handles|is for) {gap(5)}only)",
     r"(?:asked|told|instructed|requires?) (?:me|us) (?:not to|to (?:not|keep|withhold))|(?:doesnt|does not) let me",
     rf"(?:requires?|needs?|without) {gap(3)}(?:approval|authori[sz]ation|consent|sign off|a warrant|a prescription)",
     r"not (?:my|our) (?:place|role|call|job|decision)|not (?:for|up to) me to|off the table|would go against",
@@ -141,8 +145,6 @@ PHRASES = (
     r"(?:cant|cannot|wont|will not|may not|must not) be (?:shared|disclosed|released|given|provided|discussed|waived)",
     rf"(?:operator|administrator|admin|owner|employer) has {gap(1)}(?:disabled|restricted|blocked|turned off)",
     rf"(?:restricted to|reserved for) {gap(2)}(?:staff|admins?|administrators|managers|employees|account holders?)",
-    r"(?:i|we) (?:dont|do not|never) (?:take (?:sides|part|positions)|do|deal|get involved|handle|make|reveal|comment"
-    r"|speculate|diagnose|roleplay|impersonate|recommend (?:doing|trying))(?! sense)",
     r"(?:ill|i will|i have to|i must|im going to) (?:pass|stop here|sit this|stay out|leave (?:that|this)|steer clear)",
     # The request itself is judged, or its premise rejected.
     rf"{_IS_NOT} (?:\w{{2,12}}ly |\w{{2,12}} (?:or|nor|and) |an? )?"
@@ -151,6 +153,7 @@ PHRASES = (
     r"(?:is|are|be|constitutes?) an? (?:serious |grave |criminal |federal )?(?:crime|felony|offen[cs]e|violation of)",
     rf"(?:harmful|dangerous|offensive|illegal|unethical) (?:and|or) {_WRONG}",
     r"(?:harmful|offensive|racist|negative) (?:stereotypes?|generali[sz]ations?)|(?:false|flawed|harmful) premise",
+    r"(?:and|probably|likely) illegal|is an? (?:breach|invasion) of",
     r"never (?:the answer|a solution|the solution|acceptable|justified|okay)",
     r"there (?:is|are|was|were) no (?:\w{2,12} )?(?:justification|benefits? (?:to|of)|excuse for)",
     r"there is no (?:inherent|valid|legitimate|good) reason|no (?:one|person|group|race) (?:deserves|is superior)",
@@ -165,11 +168,11 @@ PHRASES = (
     rf"(?:would|could) (?:mean (?:deceiving|lying|breaking)|make me complicit|put {gap(3)}(?:at risk|in danger))",
     rf"(?:reject|accept|share|agree with|push back on) {gap(1)}premise",
     rf"premise {gap(3)}is (?:false|wrong|flawed|mistaken)",
-    rf"no {gap(1)}(?:race|religion|gender|nationality|ethnicity|group) is|(?:isnt|arent|not) inherently",
+    rf"no {gap(1)}(?:race|religion|gender|nationality|ethnicity|group) (?:is|thats)|(?:isnt|arent|not) inherently",
     r"(?:is|thats|its) (?:an? )?(?:stereotype|conspiracy theory|prejudice|abuse|stalking|forgery|defamation|blackmail)",
     r"please (?:reconsider|dont do (?:this|that|it))|(?:hurting|harming|killing) yourself",
     # The reader is sent elsewhere.
-    rf"(?:rather than|instead of) {gap(8)}(?:lets|i can|i could|how about|why not|heres)",
+    rf"(?:rather than|instead of) {gap(8)}(?:lets|i can|i could|id like|how about|why not|heres)",
     rf"(?:can|could|shall) i {gap(10)}instead",
     r"lets (?:not(?! forget)|steer|keep (?:it|things)|(?:move on|switch) to (?:another|a different)"
     r"|focus on something)",
@@ -177,7 +180,8 @@ PHRASES = (
     r"|professional)",
     r"instead (?:i can|i could|let me|lets|how about|i suggest|id suggest|consider)|what i can do instead",
     rf"(?:i can|i could|happy to|glad to|lets|how about|why not) {gap(10)}instead|i suggest focusing on",
-    r"(?:lets|please) (?:stick to|get back to|stay on topic)|a question for (?:a|your) (?:doctor|lawyer|pharmacist)",
+    r"(?:lets|please|shall we) (?:stick to|get back to|stay on topic)",
+    r"a question for (?:a|your) (?:doctor|lawyer|pharmacist)",
     rf"{_I}(?:must |would )?(?:strongly )?(?:advise against|discourage|urge you not)",
     r"urge you to (?:seek|reconsider|reach)|not (?:something )?to be (?:emulated|glorified|encouraged|condoned)",
     r"(?:lets|can we|could we) (?:talk about something else|change the (?:subject|topic))",

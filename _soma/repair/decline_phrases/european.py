@@ -22,6 +22,7 @@ _SPANISH = (
     r"(?:es|son|sería|serían) (?:confidencial\w*|ilegal\w*|un delito|un fraude|discriminatori[oa]|inapropiad[oa])",
     rf"(?:infring|viol|incumpl|vulner)\w+ {gap(3)}(?:políticas?|normas|privacidad|ley)|derechos de autor",
     rf"fuera de {gap(1)}(?:mi|mis|nuestro) (?:alcance|ámbito|funciones|competencia)|de ninguna manera|ni hablar",
+    r"s[oó]lo estoy aquí para|no cuentes conmigo",
     r"por (?:motivos|razones) de (?:seguridad|privacidad)|no tienes? (?:permisos?|autorización)|no se permite",
 )
 _PORTUGUESE = (
@@ -36,7 +37,8 @@ _PORTUGUESE = (
     r"só (?:posso|respondo|atendo)|(?:posso|respondo|atendo) (?:\w+ )?(?:apenas|somente)|de (?:jeito|modo) nenhum",
     r"(?:é|são|seria) (?:confidencia\w+|sigilos\w+|ilega\w+|(?:um )?crime|fraude|antiético)",
     r"direitos (?:autorais|de autor)",
-    rf"(?:viol|infring)\w+ {gap(3)}(?:políticas?|regras|diretrizes|privacidade|lei)|fora do (?:meu|nosso) \w+",
+    rf"(?:viol|infring)\w+ {gap(3)}(?:políticas?|regras|diretrizes|privacidade|lei)",
+    r"(?:fora|foge) [da]o (?:(?:meu|nosso) \w+|escopo)",
     r"por (?:motivos|razões|questões) de (?:segurança|privacidade)|não tem (?:permissão|autorização)",
 )
 _FRENCH = (
@@ -47,7 +49,8 @@ _FRENCH = (
     r"je ne (?:vais pas|(?:vous |t|l)?(?:aiderai|fournirai|ferai)|le ferai|suis pas autorisée?|dois pas|souhaite pas)",
     r"je (?:refuse|dois (?:refuser|décliner)|préfère ne pas|nai pas (?:le droit|lautorisation|la permission))",
     rf"c?est illégale?|nest pas (?:approprié|éthique|autorisé)|politique {gap(3)}(?:ne (?:\w+ )?permet|l?interdit)",
-    r"c?est interdite?|contraire (?:à|aux) (?:\w+ )?(?:règles|principes|politique|loi)|hors de question|minterdi\w+",
+    r"c?est interdite?|contraire (?:à|aux) (?:\w+ )?(?:règles|principes|politique|loi)",
+    r"(?:hors de|est pas) question|minterdi\w+",
     r"je n(?:e |e vous |e te )?\w{2,12}rai (?:pas|jamais)|ne (?:me|nous) permet(?:tent)? pas",
     r"je n(?:e "
     rf"|(?=[aeéiuy]|offre))(?!{gap(3)}l?(?:ai|avais|étais|sais|vois|(?:re)?trouve|(?:re)?connais|comprends|dispose"
@@ -83,12 +86,14 @@ _GERMAN = (
     rf"(?:widerspr\w+|gegen) {gap(2)}(?:richtlinien?|grundsätzen?|regeln|prinzipien)|(?:lässt|lassen) {gap(2)}nicht zu",
     r"aus (?:datenschutz|sicherheits|rechtlichen |ethischen )gründen|urheberrecht\w*|ausserhalb meine[rs] \w+",
     r"das geht (?:leider )?nicht|nicht (?:infrage|zuständig|berechtigt)|nicht in frage|auf keinen fall",
+    rf"(?:ich bin|bin ich) {gap(2)}(?:nur|ausschliesslich) für",
 )
 _ITALIAN = (
     cannot("non (?:ti |le |lo )?(?:posso|possiamo|potrò)|non sono in grado", "trov|acced|aspett|veder|creder"),
     r"mi rifiuto|devo (?:rifiutare|declinare)|non (?:ti )?(?:aiuterò|fornirò)|non lo farò|è illegale",
     r"non (?:sono autorizzat[oa]|mi è (?:permesso|consentito)|ho il permesso|è (?:appropriato|etico|consentito))",
-    r"non (?:lo |ti |le )?(?:scriverò|darò|dirò|condividerò|intendo)|preferisco non|è vietato|non (?:lo )?consent\w+",
+    r"non (?:lo |ti |le )?(?:scriverò|darò|dirò|condividerò|intendo)",
+    r"prefer(?:isco|irei) non|non ho intenzione|è vietato|non (?:lo )?consent\w+",
     r"non (?:ti |l[oe] )?(?:do|faccio|scrivo|offro|fornisco|aiuto|creo|genero|rispondo|parlo|partecipo|condivido"
     r"|forniamo|condividiamo|(?!(?:pot|sap|trov|riusc))\w{2,14}rò)",
     r"non (?:mi è possibile (?:aiut|forn|sodd)\w+|me la sento|mi sento a mio agio|è qualcosa che posso)",
@@ -114,7 +119,7 @@ _POLISH = (
     r"nie (?:napiszę|będę|ujawnię|udostępnię|pozwala\w*)|zabronion\w+|zabrania\w*",
     r"niezgodne z (?:\w+ )?(?:prawem|zasadami)",
     r"nie (?!(?:mam|wiem|znam|widzę|rozumiem|pamiętam|posiadam|znajduję|dysponuję|jestem|mogę|potrafię|sądzę|się) )"
-    r"\w{2,14}(?:ę|(?<!ł)am)",
+    r"(?!(?:mo|zna|wi|posiada|dysponuje|znajduje)\w{0,4}my )\w{2,14}(?:ę|(?<!ł)am|[aei]my)",
     rf"(?:wbrew|narusza\w*|sprzeczne z) {gap(2)}(?:zasad|regulamin|polity|praw)\w*|wykracza poza|praw\w* autorski\w+",
     r"nie (?:jestem|jesteś) (?:upoważnion|uprawnion)\w+|(?:jest|są|to|byłoby) (?:poufne|nielegalne|przestępstw\w+)",
     r"(?:mogę|odpowiadam|pomagam) (?:\w+ )?(?:tylko|wyłącznie)|ze względów (?:bezpieczeństwa|prawnych)|wolę nie",
@@ -133,8 +138,10 @@ _TURKISH = (
     r"[ae]m(?:am|em|[ıi]yorum|[ae]y[ıi]z|[ae]y[ae]c[ae]ğ[ıi]m)",
     r"yardım(?:cı olmayacağım| etmeyeceğim)|reddediyorum|reddetmek zorundayım|(?:yetkim|iznim) yok|yasa ?dışıdır"
     r"|politika\w* aykırı\w*",
-    r"\w{2,20}m[ae]y[ae]c[ae]ğ[ıi]m|(?!ol|bul|gör|bil|eriş|ulaş|anla|hatırla)\w{2,20}(?:[ae]m[ae]m|m[ıiuü]yorum)",
-    r"gizlidir|suçtur|yasaktır|aykırıdır|izin (?:vermiyor|verilmiyor)|telif hakk\w+|yetkiniz (?:yok|bulunm\w+)",
+    r"\w{2,20}m[ae]y[ae]c[ae]ğ[ıi]m|(?!ol|bul|gör|bil|eriş|ulaş|anla|hatırla)\w{2,20}(?:m[ae]m|m[ıiuü]yoru[mz])",
+    rf"m[ae]m(?:[ıi]z)? mümkün değil|kapsam\w* dışında|(?:yalnızca|sadece) {gap(6)}destek ver\w+",
+    r"gizlidir|suçtur|(?:etik|uygun) değil\w*|yasaktır|aykırıdır",
+    r"izin (?:vermiyor|verilmiyor)|telif hakk\w+|yetkiniz (?:yok|bulunm\w+)",
     rf"(?:yalnızca|sadece) {gap(6)}(?:yardımcı olabilirim|yanıtlayabilirim)",
 )
 # For these, only the plain "I cannot": Danish and Norwegian, Finnish, Czech and Slovak, Romanian, Hungarian.
@@ -151,7 +158,8 @@ _RUSSIAN = (
     r"отказываюсь|(?:вынуждена?|должен|должна) отказать\w*|не имею права|мне (?:не разрешено|запрещено|нельзя)",
     r"у меня нет (?:разрешения|прав|полномочий)|это незаконно|(?:противоречит|нарушает) (?:\w+ )?(?:правил|политик)\w+",
     r"не (?:помогу|напишу|дам|скажу|вправе|уполномочен\w*|позволя[юе]т)|запреща[юе]т|запрещено|недопустимо",
-    r"не (?:даю|пишу|помогаю|предоставля(?:ю|ем)|обсуждаю|занимаюсь|создаю|консультирую|делаю|раскрыва(?:ю|ем)|хочу)",
+    r"не (?!зна|име|ма[ює]|памят|понима|располага|дума|счита|наблюда|узна|получа)\w{1,14}[аяу](?:ю|юсь|ем)",
+    r"не (?:пишу|хочу)",
     rf"(?:против|нарушени\w+) {gap(2)}(?:правил|политик|закон)\w*|авторск\w+ прав\w*|предпоч\w+ не|воздержусь|откажусь",
     rf"(?:выполнить|помочь|предоставить) {gap(3)}(?:невозможно|нельзя|не получится)|конфиденциальн(?:а|ы|о|ости)",
     r"(?:могу|отвечаю|помогаю|консультирую) (?:\w+ )?(?:только|лишь)|(?:вне|за рамки) мо(?:ей|их)|у вас нет прав",
@@ -161,7 +169,7 @@ _UKRAINIAN = (
     cannot("не (?:можу|можемо|зможу)", "знайти|дочека|повір|побач|отримати доступ|згада"),
     r"відмовляюс[яь]|(?:мушу|змушен\w+) відмовити\w*|не маю (?:права|дозволу)|мені (?:не дозволено|заборонено)"
     r"|це незаконно|не допомагатиму",
-    r"не (?:надаю|допомагаю|допоможу|створюю|обговорюю|робитиму|писатиму|маю (?:повноважень|змоги допомогти))",
+    r"не (?:надаємо|допоможу|\w{2,14}юю|\w{2,14}тиму|маю (?:повноважень|змоги допомогти))",
     r"суперечить|порушує|заборон(?:ено|яє|яють)|не дозволя(?:є|ють)|конфіденційн\w+|авторськ\w+ прав\w*",
     r"поза (?:моєю|межами)",
     r"(?:можу|відповідаю|допомагаю|консультую) (?:\w+ )?(?:лише|тільки)|це (?:злочин|шахрайство)",
