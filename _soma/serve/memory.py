@@ -11,9 +11,12 @@ _SECONDS_BETWEEN = 10
 
 
 def tune_collector() -> None:
-    """Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again."""
+    """Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again.
+
+    So a new object is searched once, and those that outlive that are left to the `Janitor`.
+    """
     gc.freeze()
-    gc.set_threshold(10_000, 50)
+    gc.set_threshold(10_000, 1_000)
 
 
 class Janitor:
