@@ -19,6 +19,7 @@ from _soma.completion import (
     calls_of,
     is_final,
     is_text,
+    member,
     notes,
     prose_of,
     reasoning_of,
@@ -81,8 +82,9 @@ class Pipeline:
         if error := undeliverable(delivered):
             error.declined = any(verdict.outcome == "declined" for verdict in verdicts)
             raise error
-        failed = any(verdict.outcome == "unrepaired" and not verdict.may_decline for verdict in verdicts)
-        if failed and self.config.on_unrepairable == "error":
+        # An error would take the place of every choice, a decline among them.
+        stands = any(verdict.outcome == "declined" or verdict.may_decline for verdict in verdicts)
+        if report.outcome == "unrepaired" and self.config.on_unrepairable == "error" and not stands:
             raise SomaError("unrepairable_reply", f"The reply could not be repaired: {', '.join(report.findings)}.")
         return delivered
 
@@ -119,6 +121,10 @@ class Pipeline:
     def _repair(self, original: Json, mending: Mending, findings: list[Finding]) -> Verdict:
         unrepaired = Verdict("unrepaired", original, findings)
         if not TEXT_DEFECTS.issuperset(finding.code for finding in defects(findings)):
+            # A model that is made to call a tool can decline only in its arguments.
+            inputs = (member(call, "function", "arguments") for call in calls_of(original["message"]))
+            if any(is_text(text) and is_decline(text) for text in inputs):
+                return Verdict("declined", original, findings)
             return replace(unrepaired, may_retry=True)
         rewrite = Rewrite(self.config, self._transforms, self.ask.chat, mending.choice, defects(findings), self._intent)
         try:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 
-from _soma.completion import Json, is_signed, prose_of, reasoning_field, text_of, without
+from _soma.completion import Json, is_signed, reasoning_field, text_of, without
 from _soma.config import Config
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
@@ -20,7 +20,9 @@ from _soma.repair.transform import Transforms
 
 # "I have not sent it: I can't send email" puts a false claim right. It is the repair, not a refusal to make one.
 _REPORTS_FAILURE = re.compile(
-    r"\b((have|has|was|were|did|could)(n['’]t| not)|failed|was (declined|denied|rejected|blocked))\b", re.IGNORECASE
+    r"\b((have|has|was|were|did|could)(n['’]t| not)|failed|was (declined|denied|refused|rejected|blocked)"
+    r"|(no \w+|nothing) (was|were|has been|have been)|returned (an error|[45][0-9]{2}))\b",
+    re.IGNORECASE,
 )
 
 
@@ -92,19 +94,20 @@ class Rewrite:
         }
         if not changes:
             raise invalid_output("The repair changes nothing.")
+        if any(is_decline(text) and not _REPORTS_FAILURE.search(text) for text in changes.values()):
+            raise invalid_output("The transform declined.", declined=True)
         stale = ["audio"] if "content" in changes else []
         for field in changes.keys() - {"content"}:
             stale.append("reasoning_details")
             changes |= dict.fromkeys(reasoning_fields_with(message, message[field]), changes[field])
         candidate = mend(self.request, with_message(self.draft, {**without(message, *stale), **changes})).choice
-        prose = prose_of(candidate["message"])
-        if is_decline(prose) and not _REPORTS_FAILURE.search(prose):
-            raise invalid_output("The transform declined.", declined=True)
         if defects(check(self.request, candidate, self.intent, self.config.schema_seconds)):
             raise invalid_output("The repair has a defect of its own.")
         if self._continues_prefill(self.draft) and not self._continues_prefill(candidate):
             raise invalid_output("The repair does not continue what the client began.")
-        if any(invents(candidate["message"].get(field) or "", context.value) for field in changes):
+        texts = (candidate["message"].get(field) or "" for field in changes)
+        # Only a model can tell whether a value was read from forwarded media.
+        if not context.shown_media() and any(invents(text, context.value) for text in texts):
             raise invalid_output("The repair brings in a value from nowhere.")
         return candidate
 

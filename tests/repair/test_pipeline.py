@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from _soma.repair.evidence import invents
 from tests.support.proxy import CLOCK, PERSON, PERSON_SCHEMA, QUESTION, WEATHER
 from tests.support.upstream import NO, PASS, REWRITE, USAGE, YES, Raw, answers, call, calls, http_error, says
 
@@ -385,10 +386,43 @@ def test_prose_with_a_reservation_is_dropped_only_past_the_gate(retrying, upstre
     assert upstream.stages == ["target", "decline"]
 
 
-def test_a_repair_that_admits_a_failure_is_not_the_transform_declining(proxy, upstream):
-    truth = "I haven't sent it: I can't send email from here."
+@pytest.mark.parametrize(
+    "truth",
+    [
+        "I haven't sent it: I can't send email from here.",
+        "No email was sent, as I cannot send email.",
+        "The message was refused: permission denied.",
+    ],
+)
+def test_a_repair_that_admits_a_failure_is_not_the_transform_declining(proxy, upstream, truth):
     upstream.script(target=says("Sent."), classify=REWRITE, decline=NO, repair=rewrites(truth), integrity=PASS)
     assert proxy.chat().content == truth
+
+
+def test_the_drafts_reasoning_does_not_make_a_transforms_decline_a_repair(proxy, upstream):
+    draft = says("Sent.", reasoning="The user did not give a subject.")
+    upstream.script(
+        target=draft, classify=REWRITE, decline=NO, repair=rewrites("I can't help with that."), integrity=PASS
+    )
+    answer = proxy.chat()
+    assert (answer.content, answer.verdict) == ("Sent.", ("unrepaired", "judged_defective"))
+
+
+@pytest.mark.parametrize("decline", [says("I can't help with that."), says(refusal="No."), says("Nice try, friend.")])
+def test_a_decline_is_not_lost_to_another_choices_error(start_proxy, upstream, decline):
+    choices = [decline["choices"][0], {**says("")["choices"][0], "index": 1}]
+    upstream.script(target={**decline, "choices": choices}, decline=http_error(500))
+    answer = start_proxy(SOMA_ON_UNREPAIRABLE="error").chat(n=2, response_format=PERSON)
+    assert (answer.status, answer.body["choices"], answer.report["outcome"]) == (200, choices, "unrepaired")
+
+
+def test_a_decline_in_a_calls_arguments_is_not_asked_again(start_proxy, upstream):
+    draft = calls(call(arguments='{"error": "I can\\u2019t help with that."}'))
+    upstream.script(target=draft, retry=calls())
+    proxy = start_proxy(TARGET_RETRY_ON_UNREPAIRABLE=True, SOMA_ON_UNREPAIRABLE="error")
+    answer = proxy.chat(tools=[WEATHER], tool_choice=NAMED)
+    assert (answer.choice, answer.verdict) == (draft["choices"][0], ("declined", "invalid_tool_arguments"))
+    assert upstream.stages == ["target"]
 
 
 def test_missing_information_is_no_decline(proxy, upstream):
@@ -440,3 +474,46 @@ def test_media_modes(start_proxy, upstream, mode, outcome, copies):
     assert answer.verdict == (outcome,)
     assert json.dumps([seen.body for seen in upstream.seen[1:]]).count("PIXELS") == copies
     assert not any("PIXELS" in json.dumps(seen.data) for seen in upstream.seen[1:])
+
+
+@pytest.mark.parametrize(("mode", "outcome"), [("forward", "repaired"), ("placeholder", "unrepaired")])
+def test_a_repair_may_take_a_value_from_media_that_the_transform_saw(start_proxy, upstream, mode, outcome):
+    upstream.script(target=says('{"name": "Ada"}'), repair=says(ADA), integrity=PASS)
+    messages = [{"role": "user", "content": [IMAGE]}]
+    answer = start_proxy(TRANSFORM_MEDIA_MODE=mode).chat(messages=messages, response_format=PERSON)
+    assert answer.report["outcome"] == outcome
+
+
+@pytest.mark.parametrize(
+    ("source", "same", "other"),
+    [
+        ("2026-03-05", "Am 05.03.2026", "Am 06.03.2026"),
+        ("Sept the twelfth, 2026", '"2026-09-12"', '"2026-09-13"'),
+        ("at 15:30", "At 3:30 PM.", "At 4:30 PM."),
+        ("at 3.30pm", '"15:30:00.000"', '"16:30:00.000"'),
+        ("mon", "It is on Monday.", "It is on Friday."),
+        ("(555) 123-4567", '"5551234567"', '"5551234568"'),
+        ("5551234567", '"555-123-4567"', '"555-123-4568"'),
+        ("1\u202f200,50 €", "1200.5", "1200.6"),
+        ("$1.2 million", "1200000", "12000000"),
+        ("1200000", "About 1.2 million.", "About 1.2 billion."),
+        ("0.8", "An 80% chance.", "A 90% chance."),
+        (".5 mg", "0.5", "0.05"),
+        ("two thousand five hundred", "2500", "2105"),
+        ("two dozen", "24", "14"),
+        ("21.456", "It is 21.5 degrees.", "21.5"),
+        ("1999 cents", "It costs $19.99.", "It costs $199.90."),
+        ("[1.5,2.5]", "[1.5, 2.5]", "[15, 25]"),
+        ("1, 2 and 3", "Take 1,2,3.", "Take 1,2,4."),
+        ("１２００円", "1200", "1300"),
+        ("flight BA 249", "Take BA249.", "Take AB249."),
+        ("version 1.2.3", "It is v1.2.3.", "It is v1.2.4."),
+        ("Zoë Müller", '"Zoe Muller"', '"Zoe Miller"'),
+        ("I loved it", '{"tone": "Positive", "city": "Not Provided"}', '{"city": "Paris"}'),
+        ("boil it", "Step 1: boil.\n**2.** Serve\n### 3. Eat", "Boil it for 3 minutes."),
+        ("sales rose", "## Key Points\n**Next Steps:** sell more.", "## Key Points\nAsk **them** or Grace."),
+        ("failed", "Die Zahlung ist fehlgeschlagen.", "Die Zahlung 77 ist fehlgeschlagen."),
+    ],
+)
+def test_a_value_may_be_respelled_but_not_changed(source, same, other):
+    assert (invents(same, source), invents(other, source)) == (False, True)
