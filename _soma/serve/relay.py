@@ -51,9 +51,13 @@ class Relay:
         with upstream.relayed(self._ask) as (reply, secrets):
             self.status = reply.status
             self._headers = {**_relayed_headers(reply), **own_headers, "X-Soma-Outcome": "observed"}
-            if reply.status != 200:
-                return self._whole(reply, secrets)
-            self._live(reply)
+            whole = self._whole(reply, secrets) if reply.status != 200 else None
+            if whole is None:
+                self._live(reply)
+        if self.failure:
+            self._report.calls[-1].status = self.failure.code
+        if whole is not None:
+            return whole
         if self.failure and not self._early.started:
             raise self.failure
         if self.failure:

@@ -177,7 +177,9 @@ def test_a_stream_that_ends_cleanly_without_its_marker_is_relayed_and_recorded_a
 
 def test_a_failure_before_the_first_byte_keeps_its_status(proxy, upstream):
     upstream.script(target=Raw(end="cut"))
-    assert proxy.chat(stream=True).error == (502, "invalid_target_stream")
+    answer = proxy.chat(stream=True)
+    assert answer.error == (502, "invalid_target_stream")
+    assert [made["status"] for made in answer.report["calls"]] == ["invalid_target_stream"]
     assert upstream.stages == ["target"]
 
 
