@@ -4,6 +4,7 @@ import logging
 import traceback
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from _soma.completion import Json
 from _soma.report import Call, amount
@@ -16,7 +17,7 @@ log = logging.getLogger("soma")
 
 def configure(log_format: str = "text") -> None:
     handler = logging.StreamHandler()
-    text = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
+    text = TextFormatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(JsonFormatter() if log_format == "json" else text)
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     log.setLevel(logging.INFO)
@@ -32,6 +33,11 @@ def request(entry: Entry) -> None:
 
 def crash(request_id: str, error: BaseException) -> None:
     log.error("id=%s unexpected %s", request_id, _without_wording(error))
+
+
+class TextFormatter(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        return _without_wording(ei[1]) if ei[1] else ""
 
 
 class JsonFormatter(logging.Formatter):

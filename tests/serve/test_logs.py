@@ -45,10 +45,12 @@ def test_no_content_or_key_is_logged_even_with_capture(start_proxy, upstream, ca
     assert not re.search("Ada|sk-secret", caplog.text + json.dumps(as_json(caplog)))
 
 
-def test_a_librarys_exception_is_one_json_line_without_its_wording(caplog):
+def test_a_librarys_exception_is_logged_without_its_wording(caplog):
     logging.getLogger("waitress").error("Failed at %s", "/x", exc_info=ValueError("Ada"))
     (line,) = as_json(caplog)
     assert (line["message"], line["exception"]) == ("Failed at /x", "ValueError\n")
+    record = logging.makeLogRecord({"msg": "Failed", "exc_info": caplog.records[0].exc_info})
+    assert logs.TextFormatter().format(record) == "Failed\nValueError\n"
 
 
 def test_a_fault_in_the_bookkeeping_does_not_lose_the_reply(proxy, caplog, monkeypatch):
