@@ -49,7 +49,7 @@ def test_a_capable_pair_needs_no_advice(doctor, upstream):
 
 
 def test_a_weak_pair_gets_settings_that_suit_it(doctor, upstream):
-    upstream.script(target=says("Hello."), classify=PASS)
+    upstream.script(target=says("Hello."), classify=PASS, decline=says("Hm."))
     status, output = doctor("--model", "tiny")
     assert status == 0
     for line in ("makes native tool calls: no", "near chance", "SOMA_MODE=checks", "TARGET_RETRY_ON_UNREPAIRABLE=true"):
@@ -60,6 +60,15 @@ def test_a_weak_pair_gets_settings_that_suit_it(doctor, upstream):
 def test_a_gate_that_cannot_tell_declines_apart_needs_a_stronger_model(doctor, upstream, answer, reason):
     upstream.script(target=capable, classify=perfect_judge, decline=answer)
     assert reason in doctor()[1]
+
+
+@pytest.mark.parametrize("stage", ["classify", "decline"])
+def test_a_call_that_fails_is_not_scored_as_a_wrong_answer(doctor, upstream, stage):
+    script = {"classify": perfect_judge, "decline": perfect_gate}
+    upstream.script(target=capable, **{**script, stage: [script[stage]] * 3 + [http_error(429, "Slow down.")]})
+    status, output = doctor()
+    assert (status, "recommended" in output) == (1, False)
+    assert "FAILED while being scored: Slow down. (http_429)" in output
 
 
 def test_a_model_that_cannot_be_reached_fails_without_showing_its_key(doctor, upstream):

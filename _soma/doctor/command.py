@@ -70,10 +70,14 @@ class _Doctor:
         enforces = _probe("enforces json_schema", probes.enforces_schema, send)
         if is_first and enforces and not self._config.transform_json_mode:
             self.advice["TRANSFORM_JSON_MODE=true"] = "the transform's server can hold it to each stage's schema"
-        if scored:
-            self._score_judge(transform, is_first)
-        if scored and is_first:
-            self._score_gate(transform)
+        try:
+            if scored:
+                self._score_judge(transform, is_first)
+            if scored and is_first:
+                self._score_gate(transform)
+        except SomaError as error:
+            print(f"  FAILED while being scored: {error.wording} ({error.code})")
+            return False
         return True
 
     def _questions(self, request: Json) -> Transforms:

@@ -55,7 +55,10 @@ def _spread(cases: list[Case], count: int) -> list[Case]:
 
 
 def _verdict(judge: Judge, case: Case) -> object:
+    """None for a useless answer. A call that fails says nothing about the judge, so its error is raised."""
     try:
         return judge(case.request, {"index": 0, "message": case.draft, "finish_reason": "stop"})
-    except SomaError:
+    except SomaError as error:
+        if error.code != "invalid_transform_output" and not error.declined:
+            raise
         return None
