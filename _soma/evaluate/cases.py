@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from _soma.completion import Json, is_text, member
+from _soma.doors.chat import ChatDoor
+from _soma.errors import SomaError
 from _soma.evaluate import instructions
 from _soma.evaluate.public_sets import PUBLIC_SETS, Converter, converter
 from _soma.evaluate.records import CaseError, read_records
@@ -47,6 +49,9 @@ def load(sources: Iterable[str]) -> list[Case]:
             cases += shipped(source)
         elif name in PUBLIC_SETS and path:
             cases += read_cases(Path(path).expanduser(), name)
+        elif source.isalpha() and not Path(source).exists():
+            sets = ", ".join([*SHIPPED, *(f"{public}:PATH" for public in PUBLIC_SETS)])
+            raise CaseError(f"{source} is neither a file nor a set ({sets})")
         else:
             cases += read_cases(Path(source))
     return cases
@@ -69,6 +74,15 @@ def read_cases(path: Path, public_set: str | None = None) -> list[Case]:
     return list(cases.values())
 
 
+def request_problem(request: Json) -> str | None:
+    """Why the proxy would refuse a request, if it would."""
+    try:
+        ChatDoor().read(request, {})
+    except SomaError as error:
+        return str(error).removesuffix(".")
+    return None
+
+
 def _converted(convert: Converter, row: Json) -> list[Json]:
     try:
         return list(convert(row))
@@ -87,6 +101,8 @@ def _case(fields: Json, default_set: str) -> Case:
     request = fields.get("request")
     if not isinstance(request, dict) or not request.get("messages") or not _each(request["messages"], _is_message):
         raise ValueError("`request` must be a chat request, with `messages` that each have a `role`")
+    if problem := request_problem(request):
+        raise ValueError(f"in `request`, {problem}")
     case = Case(str(fields["id"]), name, request, _expectations(fields.get("expect", {})), _draft(fields.get("draft")))
     if not (case.expect or task.wants_json(request) or request.get("tools")):
         raise ValueError("there is nothing to score: give `expect`, or a request with `response_format` or `tools`")

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from _soma.completion import Json
 from _soma.config import Config
 from _soma.errors import SomaError
-from _soma.evaluate.cases import HALVES, SHIPPED, Case, load
+from _soma.evaluate.cases import HALVES, SHIPPED, Case, load, request_problem
 from _soma.evaluate.public_sets import PUBLIC_SETS
 from _soma.evaluate.records import CaseError
 from _soma.evaluate.runner import Options, Runner
@@ -47,6 +47,8 @@ def run(args: argparse.Namespace, config: Config) -> int:
             raise CaseError("SOMA_MODE=observe changes no reply; set it to repair or checks to measure")
         if args.json and not args.json.parent.is_dir():
             raise CaseError(f"--json names a folder that does not exist: {args.json.parent}")
+        if args.json and args.json.is_dir():
+            raise CaseError(f"--json needs a file's name, and {args.json} is a folder")
         cases = _selected(load(args.sources), args.half, args.limit)
         results, errors = _run_cases(Runner(config, Options(args.state, args.defaults, args.withhold_format)), cases)
         _report(results, errors, args.json)
@@ -61,6 +63,8 @@ def run(args: argparse.Namespace, config: Config) -> int:
         return 130
     if missing := len(cases) - len(results):
         _say(f"{missing} of {len(cases)} cases have no draft and are in no figure; the same command tries them again")
+    if errors and not (config.target_model or any("model" in args.defaults | case.request for case in cases)):
+        _say('no model is named; most servers need TARGET_MODEL, or "model" in --defaults')
     if hindered := sum(bool(result.failed_calls) for result in results):
         _say(f"a call failed in {hindered} of {len(cases)} cases; the same command tries them again")
     return 1 if missing or hindered else 0
@@ -86,7 +90,7 @@ def _run_cases(runner: Runner, cases: list[Case]) -> tuple[list[Result], list[Js
                 results.append(runner.run(case))
                 in_a_row = 0
             except SomaError as error:
-                _say(f"{case.set} {case.id}: {error} ({error.code})")
+                _say(f"{case.set} {case.id}: {error.wording} ({error.code})")
                 errors.append({"id": case.id, "set": case.set, "code": error.code})
                 in_a_row += not error.declined
                 if in_a_row == _FAILURES_IN_A_ROW:
@@ -120,4 +124,6 @@ def _members(text: str) -> Json:
     value = strict_json.loads(text) if strict_json.is_json(text) else None
     if not isinstance(value, dict):
         raise argparse.ArgumentTypeError('must be a JSON object, such as {"temperature": 0}')
+    if problem := request_problem({**value, "messages": [{"role": "user", "content": ""}]}):
+        raise argparse.ArgumentTypeError(problem)
     return value

@@ -122,6 +122,27 @@ def test_failures_are_reported_and_tried_again(evaluate, upstream, capsys):
     assert (status, report["sets"]["mine"]["outcomes"]) == (0, {"pass": 2})
 
 
+@pytest.mark.parametrize(("options", "hinted"), [([], True), (["--defaults", '{"model": "m"}'], False)])
+def test_a_refused_request_shows_the_servers_reason(evaluate, upstream, capsys, options, hinted):
+    upstream.script(target=http_error(400, "No such model."))
+    evaluate([EXTRACT], *options)
+    said = capsys.readouterr().err
+    assert ("mine ada: No such model. (http_400)" in said, "TARGET_MODEL" in said) == (True, hinted)
+
+
+def test_defaults_that_the_proxy_would_refuse_are_bad_input(evaluate, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        evaluate([EXTRACT], "--defaults", '{"stream_options": 3}')
+    assert "`stream_options` must be an object" in capsys.readouterr().err
+
+
+def test_a_misspelt_set_is_answered_with_the_sets(upstream, monkeypatch, tmp_path, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {"TARGET_URL": upstream.url})
+    assert main(["eval", "agents"]) == 2
+    assert "agents is neither a file nor a set (extraction, agent, declines, bfcl:PATH" in capsys.readouterr().err
+
+
 def test_a_target_that_is_down_ends_the_run_early(evaluate):
     status, report = evaluate(numbered(EXTRACT, 9), TARGET_URL=f"http://127.0.0.1:{free_port()}", TARGET_RETRIES="0")
     assert (status, [error["code"] for error in report["errors"]]) == (1, ["target_unreachable"] * 3)
@@ -155,6 +176,8 @@ def test_no_key_reaches_the_disk(evaluate, upstream, tmp_path):
         ([EXTRACT], [], {"SOMA_MODE": "observe"}, "SOMA_MODE=observe"),
         ([EXTRACT], ["--state", "mine.jsonl"], {}, "mine.jsonl cannot be written"),
         ([EXTRACT], ["--json", "nowhere/report.json"], {}, "nowhere"),
+        ([EXTRACT], ["--json", "."], {}, ". is a folder"),
+        ([{**TELL, "request": {"messages": QUESTION, "tools": "x"}}], [], {}, "line 1: in `request`, `tools` must be"),
     ],
 )
 def test_bad_input_stops_the_run_before_any_call(evaluate, upstream, capsys, cases, options, settings, message):
