@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from _soma.completion import Ask, Json, Native, prose_of, signals_decline, undeliverable
 from _soma.endpoint import Endpoint
-from _soma.errors import ClientGoneError, SomaError, invalid_request
+from _soma.errors import ClientGoneError, SomaError, UpstreamError, invalid_request
 from _soma.repair.declines import is_decline
 from _soma.report import Call, Report
 from _soma.serve.caller import Caller
@@ -32,6 +32,7 @@ class Upstream:
         self._watch = watch
         self._report = report
         self._author = self._config.targets[0]
+        self._rejected: list[tuple[Endpoint, Outbound, UpstreamError]] = []
 
     def elapsed(self) -> float:
         return self._watch.elapsed()
@@ -133,6 +134,10 @@ class Upstream:
         return TARGETS[endpoint.protocol].build(ask, endpoint, endpoint.credential(self._caller.credential))
 
     def _call(self, endpoint: Endpoint, stage: str, ask: Ask, outbound: Outbound, limits: Limits) -> Json:
+        # A reworded or simpler chat request may be the same request in another protocol, and its answer is known.
+        for server, sent, rejection in self._rejected:
+            if server is endpoint and sent == outbound:
+                raise rejection
         assembler = TARGETS[endpoint.protocol].assembler(ask, self._gateway.reading)
         with self._recorded(endpoint, stage, ask) as call:
             try:
@@ -142,6 +147,8 @@ class Upstream:
                 partial = assembler.partial()
                 call.note(partial)
                 error.declined = error.declined or _shows_decline(partial)
+                if isinstance(error, UpstreamError) and (stage == "target" or not may_fall_back(error)):
+                    self._rejected.append((endpoint, outbound, error))
                 raise
             call.note(completion)
         return completion

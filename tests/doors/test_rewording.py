@@ -1,5 +1,7 @@
 """A translation that a server rejects is reworded once; a chat client's own request never is."""
 
+import pytest
+
 from tests.doors.talk import HELLO
 from tests.support.upstream import http_error, says
 
@@ -48,3 +50,20 @@ def test_only_an_effort_that_the_door_inferred_is_withdrawn(upstream, checking):
     assert [seen.body.get("reasoning_effort") for seen in upstream.seen] == ["none", None]
     upstream.script(target=replies)
     assert checking.post("/v1/responses", {"input": "Hello", "reasoning": {"effort": "low"}}).status_code == 400
+
+
+@pytest.mark.parametrize("complaint", [http_error(400, "This model does not support thinking."), TEMPLATE])
+def test_a_request_that_goes_as_it_was_written_is_sent_once(upstream, start_proxy, complaint):
+    upstream.script(target=complaint)
+    request = {**REQUEST, "thinking": {"type": "enabled", "budget_tokens": 2000}}
+    response = start_proxy(TARGET_PROTOCOL="anthropic").post("/v1/messages", request)
+    statuses = [call["status"] for call in response.json()["soma"]["calls"]]
+    assert (response.status_code, statuses, len(upstream.seen)) == (complaint.status, [f"http_{complaint.status}"], 1)
+
+
+def test_a_rewording_for_a_fallback_does_not_ask_the_target_the_same_again(upstream, start_upstream, start_proxy):
+    upstream.script(target=http_error(529))
+    spare = start_upstream().script(target=[LIMIT, says("Hi")])
+    proxy = start_proxy(TARGET_PROTOCOL="anthropic", TARGET_FALLBACK_1_URL=spare.url, SOMA_MODE="checks")
+    report = proxy.post("/v1/messages", REQUEST).json()["soma"]
+    assert [call["status"] for call in report["calls"]] == ["http_529", "http_400", "ok"]
