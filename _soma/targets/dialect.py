@@ -14,14 +14,19 @@ from _soma.lru import Lru
 from _soma.targets import TARGETS
 
 _FORMATS = frozenset({"json_schema", "json_object"})
+_LIMITS = frozenset({"max_tokens", "max_completion_tokens"})
 _ALIASES = {
-    "json_schema": r"response_?format|schema|output_config|grammar|structured",
+    "json_schema": r"(response|output).?format|schema|output_config(?!\.effort)|grammar|structured",
     "json_object": r"response_?format|json_object|json mode|mime_?type",
-    "max_tokens": r"max_?(output_?)?tokens",
+    # A limit that is too high is so under either name, and the other protocols have only their own.
+    **dict.fromkeys(_LIMITS, r"max_?(output_?|completion_?)?tokens"),
     "reasoning_effort": r"reasoning_effort|thinking_?(config|budget|level)|effort",
     "chat_template_kwargs": r"chat_template_kwargs|enable_thinking",
 }
-_OTHER_CAUSE = re.compile(r"context (length|window|size)|too long|api.key|credit|image|no such model", re.IGNORECASE)
+_OTHER_CAUSE = re.compile(
+    r"context (length|window|size|limit)|too long|maximum number of tokens|api.key|credit|image|no such model",
+    re.IGNORECASE,
+)
 
 
 class Dialects:
@@ -34,6 +39,7 @@ class Dialects:
             switches = TARGETS[transform.protocol].reasoning_switches(transform.reasoning_mode == "on")
         server = replace(transform, model=transform.model_for(request.get("model")))
         known = dropped = self._dropped.get(server) or frozenset()
+        just_now: frozenset[str] = frozenset()
         while True:
             simpler = _simplified(request | switches, dropped)
             try:
@@ -43,9 +49,12 @@ class Dialects:
                 if not (blamed := _blamed(error, _features(simpler, switches), switches)):
                     raise
                 dropped |= blamed
+                if _OTHER_CAUSE.search(error.wording):
+                    just_now |= blamed  # the limit did not fit beside this prompt
         # A client's own schema may be what the server disliked, which says nothing about the next one.
-        is_own_schema = str(member(request, "response_format", "json_schema", "name")).startswith("soma_")
-        self._dropped.put(server, dropped if is_own_schema else known | (dropped - _FORMATS))
+        if not str(member(request, "response_format", "json_schema", "name")).startswith("soma_"):
+            just_now |= _FORMATS
+        self._dropped.put(server, known | (dropped - just_now))
         return completion
 
 
@@ -70,7 +79,7 @@ def _blamed(error: SomaError, features: list[str], switches: Json) -> frozenset[
         return frozenset()
     wording = f"{error.wording} {error.param or member(getattr(error, 'detail', None), 'param') or ''}"
     named = [name for name in features if re.search(_ALIASES.get(name, rf"\b{name}\b"), wording, re.IGNORECASE)]
-    if _OTHER_CAUSE.search(wording) and "max_tokens" not in named:
+    if _OTHER_CAUSE.search(wording) and _LIMITS.isdisjoint(named):
         return frozenset()
     if named:
         return frozenset(named)

@@ -7,6 +7,7 @@ import pytest
 from _soma.serve.chain import back_off
 from tests.support.proxy import PERSON
 from tests.support.upstream import NO, PASS, Raw, call, calls, chunk, http_error, says, sse
+from tests.targets.replies import anthropic_body, gemini_body, text
 
 CUT = Raw(sse(chunk({"content": "Lost"})), end="cut")
 
@@ -190,9 +191,45 @@ def test_a_transform_gets_a_simpler_request_and_soma_remembers(start_proxy, upst
     assert kept in upstream.last("classify").body
 
 
-def test_an_overlong_context_is_not_a_reason_to_simplify(proxy, upstream):
-    upstream.script(target=says("Hi."), classify=http_error(400, "The maximum context length is 4096 tokens."))
+@pytest.mark.parametrize(
+    "wording",
+    [
+        "The maximum context length is 4096 tokens.",
+        "The input token count (9000) exceeds the maximum number of tokens allowed (8192).",
+    ],
+)
+def test_an_overlong_context_is_not_a_reason_to_simplify(proxy, upstream, wording):
+    upstream.script(target=says("Hi."), classify=http_error(400, wording))
     assert (proxy.chat().verdict, upstream.stages) == (("unchecked",), ["target", "classify"])
+
+
+def test_a_limit_that_does_not_fit_beside_one_prompt_is_dropped_only_for_it(proxy, upstream):
+    full = http_error(400, "'max_tokens' or 'max_completion_tokens' is too large: the maximum context length is 4096.")
+    upstream.script(target=says("Hi."), classify=[full, full, PASS])
+    assert [proxy.chat().verdict for _ in range(2)] == [("pass",)] * 2
+    limits = [[name for name in seen.body if "max" in name] for seen in upstream.seen if seen.stage == "classify"]
+    assert limits == [["max_tokens"], ["max_completion_tokens"], [], ["max_tokens"]]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "wording", "changed"),
+    [
+        ("anthropic", "max_tokens: 1536 > 1024, which is the maximum allowed", {"max_tokens"}),
+        ("anthropic", 'Use "thinking.type.adaptive" and "output_config.effort".', {"thinking"}),
+        ("anthropic", "This model does not support output format.", {"output_config", "system"}),
+        ("gemini", "The maxOutputTokens value of 1536 is out of range.", {"maxOutputTokens"}),
+        ("gemini", "Budget 0 is invalid. This model only works in thinking mode.", {"thinkingConfig"}),
+    ],
+)
+def test_a_transform_of_another_protocol_loses_only_what_it_rejected(start_proxy, upstream, protocol, wording, changed):
+    verdict = '{"decision": "pass"}'
+    body = anthropic_body(text(verdict)) if protocol == "anthropic" else gemini_body({"text": verdict})
+    upstream.script(target=says("Hi."), classify=[http_error(400, wording), Raw(json.dumps(body).encode())])
+    proxy = start_proxy(TRANSFORM_PROTOCOL=protocol, TRANSFORM_REASONING_MODE="off")
+    assert [proxy.chat().verdict for _ in range(2)] == [("pass",)] * 2
+    bodies = [seen.body for seen in upstream.seen if seen.stage == "classify"]
+    first, second, third = (body.get("generationConfig", body) for body in bodies)
+    assert ({name for name in first if first[name] != second.get(name)}, third) == (changed, second)
 
 
 def test_one_clients_rejected_schema_is_not_held_against_the_next(proxy, upstream):
