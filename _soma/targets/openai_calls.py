@@ -5,9 +5,10 @@ index, unless the arguments so far are unfinished. Arguments keep their bytes.
 """
 
 import re
+from itertools import filterfalse
 from typing import Any
 
-from _soma.completion import Json
+from _soma.completion import Json, without
 from _soma.targets.base import Assembler, join_text
 from _soma.targets.envelope import arguments_text
 
@@ -87,11 +88,6 @@ class _Call:
             return bool(self.arguments.parts) or not self.id.is_stem()
         return bool(self.arguments.parts) and (bool(arguments.strip()) or not self.name.is_(name))
 
-    def is_placeholder(self) -> bool:
-        """Some servers send an empty entry beside plain text. With nothing in it, it is no call."""
-        has_extras = self.members.keys() - {"type"} or self.members.get("type", "function") not in ("", "function")
-        return not (self.id.size or self.name.size or self.arguments.parts or has_extras)
-
     def build(self) -> Json:
         call = {"id": self.id.value(), **self.members}
         if self.kind:
@@ -120,7 +116,7 @@ class CallList:
         calls = self._calls
         if len(self._by_index) == len(calls):
             calls = [self._by_index[index] for index in sorted(self._by_index)]
-        return [call.build() for call in calls if not call.is_placeholder()]
+        return [*filterfalse(is_placeholder, (call.build() for call in calls))]
 
     def _add_fragment(self, fragment: Json) -> None:
         typed = self._assembler.typed
@@ -158,6 +154,16 @@ class CallList:
         if call_id and not call.id.size:
             self._by_id[call_id] = call
         return call
+
+
+def is_placeholder(call: Json) -> bool:
+    """Some servers send an empty entry beside plain text. With nothing in it, it is no call."""
+    if call.get("id") not in (None, "") or call.get("type") not in (None, "", "function"):
+        return False
+    function = call.get("function") or {}
+    if type(function) is not dict or any(function.get(key) not in (None, "") for key in ("name", "arguments")):
+        return False
+    return all(value is None for value in without(call, "index", "id", "type", "function").values())
 
 
 def _index_of(fragment: Json) -> int | None:

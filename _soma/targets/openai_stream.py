@@ -12,6 +12,7 @@ from _soma.completion import NOTES, Json, objects, without
 from _soma.errors import SomaError
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.envelope import finish_reason, seal
+from _soma.targets.openai_calls import is_placeholder
 from _soma.targets.openai_choice import ChoiceBuilder, read_finish, split_content
 
 _FIRST_WINS = frozenset({"id", "model", "created"})
@@ -147,9 +148,11 @@ class ChatAssembler(Assembler):
         if type(message.get("content")) is list:
             message.update(split_content(message["content"], message))
         self.typed(message.get("content"), str, "`content`")
-        for call in self.typed(message.get("tool_calls"), list, "`tool_calls`"):
-            if type(call) is not dict:
-                raise self.fault("a tool call is not an object")
+        if entries := self.typed(message.get("tool_calls"), list, "`tool_calls`"):
+            calls = [entry for entry in entries if not is_placeholder(self.typed(entry, dict, "a tool call"))]
+            message["tool_calls"] = calls
+            if not calls:
+                del message["tool_calls"]
         message["role"] = message.get("role") or "assistant"
         message.setdefault("content", None)
         choice.setdefault("index", index)

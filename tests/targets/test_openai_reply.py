@@ -1,4 +1,6 @@
-"""Members of a streamed choice besides its `delta`."""
+"""Members of a streamed choice besides its `delta`, and entries that are no call."""
+
+import json
 
 import pytest
 
@@ -6,7 +8,7 @@ from _soma.errors import SomaError
 from _soma.serve.replies import assemble
 from _soma.targets.base import Reading
 from _soma.targets.openai_stream import ChatAssembler
-from tests.support.upstream import call, chunk, sse
+from tests.support.upstream import call, chunk, says, sse
 
 WHOLE = {"role": "assistant", "content": "Hello."}
 CALLING = {"role": "assistant", "content": None, "tool_calls": [call()]}
@@ -39,3 +41,20 @@ def test_a_message_in_several_events_is_not_cut_to_its_first():
 def test_a_choices_lists_are_appended():
     choice = choice_of({"token_ids": [1], "stop_reason": "a"}, {"token_ids": [2, 3], "stop_reason": "b"})
     assert (choice["token_ids"], choice["stop_reason"]) == ([1, 2, 3], "b")
+
+
+def read_both_ways(message):
+    replies = sse(chunk(message, "stop")), json.dumps(says(**message)).encode()
+    return [assemble([reply], ChatAssembler(Reading()))["choices"][0] for reply in replies]
+
+
+@pytest.mark.parametrize("empty", [None, {}, call("", "", ""), {**call(None, None, None), "index": 0, "custom": None}])
+@pytest.mark.parametrize(("message", "reason"), [(WHOLE, "stop"), (CALLING, "tool_calls")])
+def test_an_empty_entry_is_no_call_in_a_stream_or_a_body(empty, message, reason):
+    choices = read_both_ways({**message, "tool_calls": [empty, *message.get("tool_calls", ())]})
+    assert [(choice["message"], choice["finish_reason"]) for choice in choices] == [(message, reason)] * 2
+
+
+@pytest.mark.parametrize("entry", [call("", "", "a"), call("", {}, ""), call("f", "", ""), {"extra_content": {"a": 1}}])
+def test_an_entry_with_anything_in_it_is_kept(entry):
+    assert [len(choice["message"]["tool_calls"]) for choice in read_both_ways({"tool_calls": [entry]})] == [1, 1]
