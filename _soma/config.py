@@ -189,7 +189,9 @@ class Config:
         problems: list[str] = []
         values, fallbacks = read(settings, environ, problems), _read_fallbacks(environ, problems)
         config = cls(**values, target_fallbacks=tuple(fallbacks.values()))
-        problems += _conflicts(config, environ, settings["target_url"].name, fallbacks)
+        unread = settings.keys() - values.keys()
+        bad = {attribute for attribute in unread if environ.get(settings[attribute].name, "").strip()}
+        problems += _conflicts(config, environ, settings["target_url"].name, fallbacks, bad)
         if problems:
             raise ConfigError(problems)
         return config
@@ -247,8 +249,10 @@ def _read_fallbacks(environ: Mapping[str, str], problems: list[str]) -> dict[int
 
 
 def _conflicts(
-    config: Config, environ: Mapping[str, str], target_name: str, fallbacks: Mapping[int, Fallback]
+    config: Config, environ: Mapping[str, str], target_name: str, fallbacks: Mapping[int, Fallback], bad: set[str]
 ) -> list[str]:
+    """The `bad` attributes hold defaults that nobody chose, so nothing conflicts with them."""
+
     def given(name: str) -> bool:
         return bool(environ.get(name, "").strip())
 
@@ -257,7 +261,8 @@ def _conflicts(
         problems.append("TARGET_URL is required: the model server's URL, such as http://127.0.0.1:8080/v1.")
     if "TRANSFORM_CONFIRM_REWRITES" in environ:
         problems.append("TRANSFORM_CONFIRM_REWRITES must be removed: repairs are always verified.")
-    if config.transform_field_max_chars > config.transform_context_max_chars:
+    has_limits = bad.isdisjoint(("transform_field_max_chars", "transform_context_max_chars"))
+    if has_limits and config.transform_field_max_chars > config.transform_context_max_chars:
         problems.append(
             f"TRANSFORM_FIELD_MAX_CHARS ({config.transform_field_max_chars}) may not exceed "
             f"TRANSFORM_CONTEXT_MAX_CHARS ({config.transform_context_max_chars})."
@@ -275,7 +280,7 @@ def _conflicts(
     }
     hint = " If a client shares this environment, name the model server in SOMA_TARGET_URL."
     for name, value in urls.items():
-        if value and _is_own_address(value, config):
+        if value and "proxy_port" not in bad and _is_own_address(value, config):
             problems.append(f"{name} points at soma itself (PROXY_PORT)." + (hint if name == "TARGET_URL" else ""))
     return problems
 

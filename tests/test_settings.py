@@ -72,6 +72,20 @@ def test_a_bad_setting_is_named_with_its_cause(name, value, cause):
     assert "secret" not in str(caught.value)
 
 
+@pytest.mark.parametrize(
+    ("name", "others"),
+    [
+        ("TRANSFORM_CONTEXT_MAX_CHARS", {"TRANSFORM_FIELD_MAX_CHARS": "200000"}),
+        ("TRANSFORM_FIELD_MAX_CHARS", {"TRANSFORM_CONTEXT_MAX_CHARS": "8000"}),
+        ("PROXY_PORT", {"TARGET_URL": "http://127.0.0.1:8765/v1"}),
+    ],
+)
+def test_a_bad_settings_default_conflicts_with_nothing(name, others):
+    with pytest.raises(RuntimeError) as caught:
+        config(**{name: "many"}, **others)
+    assert [line.split()[0] for line in str(caught.value).splitlines()] == [name]
+
+
 def test_soma_target_url_wins():
     assert config(TARGET_URL="http://127.0.0.1:8765/v1", SOMA_TARGET_URL=URL).target_url == URL
 
