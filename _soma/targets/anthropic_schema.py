@@ -4,13 +4,16 @@ Objects are closed, and a constraint outside the subset moves into the descripti
 The reply is checked against the client's own schema either way.
 """
 
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from _soma.completion import Json
+from _soma.completion import Json, objects
 from _soma.wire.strict_json import readable
 
 _KEPT = frozenset({"type", "enum", "const", "required", "title", "description", "default", "$ref"})
 _FORMATS = ("date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid")
+_NAMING = ("properties", "$defs", "definitions")
 _TYPING = ("type", "enum", "const", "$ref", "anyOf", "oneOf", "allOf")
 
 
@@ -21,18 +24,23 @@ class _UnenforceableError(Exception):
 def enforceable(schema: Json) -> Json | None:
     """None if the subset would forbid what the client asks for, such as a map with free keys or a value of any type."""
     try:
-        return _fit(schema)
-    except (_UnenforceableError, RecursionError):
+        fitted = _fit(schema)
+        _require_plain_references(fitted)
+    except (_UnenforceableError, CycleError, RecursionError):
         return None
+    return fitted
 
 
 def _fit(schema: Any) -> Json:
     if not isinstance(schema, dict) or not any(keyword in schema for keyword in _TYPING):
         raise _UnenforceableError
+    # Closed objects exclude each other, and the subset allows no reference here.
+    if len(branches := objects(schema.get("allOf"))) > 1 or any("$ref" in branch for branch in branches):
+        raise _UnenforceableError
     fitted: Json = {}
     described: Json = {}
     for keyword, value in schema.items():
-        if keyword in ("properties", "$defs", "definitions") and isinstance(value, dict):
+        if keyword in _NAMING and isinstance(value, dict):
             fitted[keyword] = {name: _fit(inner) for name, inner in value.items()}
         elif keyword in ("anyOf", "oneOf", "allOf") and isinstance(value, list):
             fitted[keyword.replace("oneOf", "anyOf")] = [_fit(inner) for inner in value]
@@ -48,6 +56,26 @@ def _fit(schema: Any) -> Json:
     if described:
         fitted["description"] = f"{fitted.get('description', '')} Also: {readable(described)}".lstrip()
     return fitted
+
+
+def _require_plain_references(fitted: Json) -> None:
+    """The subset has references only to the root's definitions, and no recursion."""
+    graph = {
+        f"#/{keyword}/{name}": set(_references(inner))
+        for keyword in ("$defs", "definitions")
+        for name, inner in fitted.get(keyword, {}).items()
+    }
+    if not graph.keys() >= set(_references(fitted)):
+        raise _UnenforceableError
+    TopologicalSorter(graph).prepare()
+
+
+def _references(fitted: Json) -> Iterator[str]:
+    if "$ref" in fitted:
+        yield str(fitted["$ref"])
+    named = (inner for keyword in _NAMING for inner in fitted.get(keyword, {}).values())
+    for inner in objects([*named, *fitted.get("anyOf", ()), *fitted.get("allOf", ()), fitted.get("items")]):
+        yield from _references(inner)
 
 
 def _is_enforced(keyword: str, value: Any) -> bool:

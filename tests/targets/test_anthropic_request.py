@@ -222,3 +222,27 @@ def test_the_model_list_suits_both_kinds_of_client():
 @pytest.mark.parametrize("members", [{"user": "u1"}, {"user": "ann@a.test", "safety_identifier": "u1"}])
 def test_an_end_users_id_is_sent_unless_it_is_an_email_address(members):
     assert body(**members)["metadata"] == {"user_id": "u1"}
+
+
+def holding(inner, **definitions):
+    return {"type": "object", "properties": {"a": inner}, "$defs": definitions}
+
+
+A, B = {"$ref": "#/$defs/A"}, {"$ref": "#/$defs/B"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "is_enforced"),
+    [
+        (holding(A, A={"type": "array", "items": B}, B={"type": "string"}), True),
+        (holding(A, A={"type": "array", "items": B}, B={"anyOf": [A, {"type": "null"}]}), False),
+        (holding({"type": "array", "items": {"$ref": "#"}}), False),
+        (holding({"$ref": "other.json"}), False),
+        (holding({"allOf": [A]}, A={"type": "string"}), False),
+        (holding({"allOf": [SCHEMA, holding({"type": "string"})]}), False),
+    ],
+)
+def test_a_schema_that_anthropic_would_reject_is_asked_for_in_words(schema, is_enforced):
+    tool = {"type": "function", "function": {"name": "f", "parameters": schema, "strict": True}}
+    built = body(response_format=json_schema(schema), tools=[tool])
+    assert ("output_config" in built, "strict" in built["tools"][0], "system" not in built) == (is_enforced,) * 3
