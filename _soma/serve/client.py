@@ -4,12 +4,13 @@ It keeps no cookies, reads no netrc and follows no redirects, since each of thes
 """
 
 import os
+import selectors
 import socket
 import ssl
 import time
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, partial
@@ -34,6 +35,7 @@ BLOCK_BYTES = 65536
 TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
 
 _CONNECT_SECONDS = 10
+_LOOK_SECONDS = 0.05
 _STALE_SECONDS = 1
 _REDIALS = 3
 _FLOOD_BYTES = 1 << 20
@@ -85,6 +87,48 @@ class _Connection(HTTPConnection):
     response_class = _Response
     _watch: Watch | None = None
     _used_socket: object = None
+    _spare: socket.socket | None = None
+    """The socket while it connects, since TLS takes the first object over and returns another only when it is done."""
+
+    def connect(self) -> None:
+        try:
+            super().connect()
+        except TimeoutError:
+            raise exceptions.ConnectTimeoutError from None  # urllib3 takes a stalled handshake for a slow reply
+        finally:
+            if self._spare:
+                self._spare.close()
+
+    def _new_conn(self) -> socket.socket:
+        watch = self._watch = _attempt.get().watch
+        try:
+            sock = self._dial(watch)
+        except (socket.gaierror, UnicodeError) as error:
+            raise exceptions.NameResolutionError(self.host, self, socket.gaierror(str(error))) from None
+        except TimeoutError:
+            raise exceptions.ConnectTimeoutError from None
+        except OSError as error:
+            raise exceptions.NewConnectionError(self, str(error)) from None
+        self.sock, self._spare = sock, sock.dup()
+        watch.attach(partial(self._abort, watch, self._spare))
+        return sock
+
+    def _dial(self, watch: Watch) -> socket.socket:
+        """Tries each of the host's addresses."""
+        family = urllib3.util.connection.allowed_gai_family()
+        failure = OSError()
+        for *kind, _, address in socket.getaddrinfo(self._dns_host.strip("[]"), self.port, family, socket.SOCK_STREAM):
+            try:
+                with ExitStack() as on_failure:
+                    sock = on_failure.enter_context(socket.socket(*kind))
+                    for option in self.socket_options or ():
+                        sock.setsockopt(*option)
+                    _connect(sock, address, cast(float, self.timeout), watch)
+                    on_failure.pop_all()
+                    return sock
+            except OSError as error:
+                failure = error
+        raise failure
 
     def request(self, *args: Any, **kwargs: Any) -> None:
         attempt = _attempt.get()
@@ -106,6 +150,23 @@ class _Connection(HTTPConnection):
 
 class _SecureConnection(_Connection, HTTPSConnection):
     pass
+
+
+def _connect(sock: socket.socket, address: Any, seconds: float, watch: Watch) -> None:
+    """Waits in short steps, because shutting a socket that is not yet connected ends the wait only on Linux."""
+    until = time.monotonic() + seconds
+    sock.setblocking(False)
+    with suppress(BlockingIOError):
+        sock.connect(address)
+    with selectors.DefaultSelector() as selector:
+        selector.register(sock, selectors.EVENT_WRITE)
+        while not selector.select(_LOOK_SECONDS):
+            watch.check()
+            if time.monotonic() >= until:
+                raise TimeoutError
+    if code := sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+        raise OSError(code, os.strerror(code))
+    sock.settimeout(seconds)
 
 
 class Reply:
@@ -171,8 +232,7 @@ class Client:
                 if isinstance(error, exceptions.ReadTimeoutError):
                     raise _silent(limits) from None
                 if not (redials and attempt.met_stale_connection()):
-                    message = f"The model server at {origin} could not be reached: {_describe_failure(error)}."
-                    raise SomaError("target_unreachable", message) from None
+                    raise _unreachable(origin, _describe_failure(error)) from None
                 redials -= 1
 
     def _request(
@@ -201,12 +261,28 @@ class Client:
         """requests chooses the pool, by the environment's proxy settings; calls then go straight to it."""
         request = requests.Request("GET", origin).prepare()
         proxies = requests.utils.get_environ_proxies(origin)
+        if (proxy := requests.utils.select_proxy(origin, proxies)) and not _is_http_proxy(proxy):
+            # Its URL may hold a password, so it is not repeated.
+            cause = "the environment's proxy is not an http:// or https:// URL (SOCKS is not supported)"
+            raise _unreachable(origin, f"{cause}; change HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, or add to NO_PROXY")
         pool = cast(urllib3.HTTPConnectionPool, self._adapter.get_connection_with_tls_context(request, True, proxies))
         is_secure = isinstance(pool, urllib3.HTTPSConnectionPool)
         pool.ConnectionCls = _SecureConnection if is_secure else _Connection
         if is_secure:
-            pool.conn_kw["ssl_context"] = _tls_context()
+            try:
+                pool.conn_kw["ssl_context"] = _tls_context()
+            except OSError:
+                cause = "the certificates in REQUESTS_CA_BUNDLE, CURL_CA_BUNDLE or SSL_CERT_FILE cannot be read"
+                raise _unreachable(origin, cause) from None
         return pool, not self._adapter.request_url(request, proxies).startswith("/")
+
+
+def _is_http_proxy(url: str) -> bool:
+    try:
+        parts = urllib3.util.parse_url(url if "://" in url else f"http://{url}")
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.host)
 
 
 def read_blocks(response: Any) -> Iterator[bytes]:
@@ -267,6 +343,10 @@ def _tls_context() -> ssl.SSLContext:
 
 def _silent(limits: Limits) -> SomaError:
     return SomaError("target_timeout", f"The model server was silent for {limits.silence:.3g} seconds.")
+
+
+def _unreachable(origin: str, cause: str) -> SomaError:
+    return SomaError("target_unreachable", f"The model server at {origin} could not be reached: {cause}.")
 
 
 def _describe_failure(error: Exception) -> str:

@@ -1,8 +1,11 @@
 """Calls under TLS, on stale connections and through an HTTP proxy; interim replies and compressed bodies."""
 
 import gzip
+import itertools
 import json
+import socket
 import ssl
+import sys
 import threading
 import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,8 +13,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import requests
 import trustme
+from urllib3.exceptions import ConnectTimeoutError, ReadTimeoutError
 
+from _soma.errors import ClientGoneError, SomaError
 from _soma.serve import client
+from _soma.serve.watch import Watch, Watchdog
 from _soma.wire.compressed import inflated
 from tests.support.proxy import QUESTION, Answer, free_port
 from tests.support.upstream import PASS, Raw, as_sse, chunk, says, sse
@@ -86,15 +92,70 @@ def test_a_kept_connection_that_the_server_was_closing_is_dialled_again(start_pr
     assert upstream.stages == ["target", "target", "classify", "classify"]
 
 
-def test_the_environments_http_proxy_is_used(start_proxy, upstream, monkeypatch):
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_the_environments_http_proxy_is_used(start_proxy, upstream, monkeypatch, scheme):
     url = f"http://127.0.0.1:{free_port()}/v1"
     proxy = start_proxy(TARGET_URL=url)
-    monkeypatch.setenv("http_proxy", upstream.origin)
+    monkeypatch.setenv("http_proxy", upstream.origin.replace("http://", scheme))
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
     upstream.script(target=says("Hi."))
     response = proxy.post("/v1/chat/completions", {"messages": QUESTION}, CHECKS, proxies={"http": ""})
     assert (Answer(response).content, upstream.seen[0].path) == ("Hi.", f"{url}/chat/completions")
+
+
+@pytest.mark.parametrize("url", ["socks5://me:secret@127.0.0.1:{}", "ftp://127.0.0.1:{}", "http://:{}", "http://[:{}"])
+def test_a_proxy_that_cannot_be_used_is_named_as_the_cause(proxy, upstream, monkeypatch, url):
+    monkeypatch.setenv("http_proxy", url.format(free_port()))
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    answer = Answer(proxy.post("/v1/chat/completions", {"messages": QUESTION}, proxies={"http": ""}))
+    assert (answer.error, upstream.seen) == ((502, "target_unreachable"), [])
+    assert ("SOCKS is not supported" in answer.response.text, "secret" in answer.response.text) == (True, False)
+
+
+def test_certificates_that_cannot_be_read_are_named_as_the_cause(secure, start_proxy, tmp_path):
+    proxy = start_proxy(TARGET_URL=secure().url, TARGET_RETRIES=0)
+    (tmp_path / "ca.pem").unlink()
+    assert "SSL_CERT_FILE cannot be read" in proxy.chat().body["error"]["message"]
+
+
+@pytest.fixture(params=["connect", "handshake"])
+def stalled(request):
+    """A URL at which connecting never ends: nothing is accepted there, and for `connect` the queue is full too."""
+    if request.param == "connect" and sys.platform != "linux":
+        pytest.skip("other systems refuse a connection that their queue has no room for")
+    with socket.create_server(("127.0.0.1", 0), backlog=0) as listener, socket.socket() as filler:
+        if request.param == "connect":
+            filler.connect(listener.getsockname())
+        yield f"https://127.0.0.1:{listener.getsockname()[1]}/v1"
+
+
+def open_call(url, watch, silence):
+    with Watchdog().watching(watch), client.Client(1).open(url, {}, b"{}", watch, client.Limits(silence, 60, 100)):
+        pass
+
+
+def test_a_hang_up_ends_a_call_that_is_still_connecting(stalled):
+    client._tls_context()
+    looks = itertools.count()
+    with pytest.raises(ClientGoneError) as caught:
+        open_call(stalled, Watch(lambda: next(looks) > 2), silence=60)
+    assert not isinstance(caught.value.__context__, ConnectTimeoutError | ReadTimeoutError)
+
+
+def test_each_address_of_a_name_is_tried(upstream, monkeypatch):
+    ports = free_port(), int(upstream.origin.rpartition(":")[2])
+    found = [(socket.AF_INET, socket.SOCK_STREAM, 0, "", ("127.0.0.1", port)) for port in ports]
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_: found)
+    open_call(upstream.url, Watch(), silence=60)
+    assert len(upstream.seen) == 1
+
+
+def test_connecting_that_times_out_is_a_failed_connection(stalled):
+    with pytest.raises(SomaError, match="connecting timed out") as caught:
+        open_call(stalled, Watch(), silence=0.2)
+    assert caught.value.code == "target_unreachable"
 
 
 @pytest.mark.parametrize("interim", [b"100 Continue", b"102 Processing", b"103 Early Hints\r\nLink: </a>"])
