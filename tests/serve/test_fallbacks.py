@@ -88,6 +88,23 @@ def test_a_decline_in_an_odd_shape_is_delivered(chained, upstream, spare, stream
     assert (chained().chat(stream=stream).verdict, len(upstream.seen), spare.seen) == (("declined",), 1, [])
 
 
+BLOCKED = {"type": "invalid_request_error", "message": "Output blocked by content filtering policy"}
+
+
+@pytest.mark.parametrize("protocol", ["anthropic", "openai", "gemini"])
+@pytest.mark.parametrize("reply", [Raw(sse({"type": "error", "error": BLOCKED})), http_error(500, **BLOCKED)])
+def test_a_block_that_only_its_wording_shows_is_a_decline(chained, upstream, spare, protocol, reply):
+    upstream.script(target=reply)
+    answer = chained(TARGET_PROTOCOL=protocol).chat(stream=True)
+    assert (answer.verdict, answer.headers["x-should-retry"], spare.seen) == (("declined",), "false", [])
+
+
+def test_a_transform_that_was_blocked_is_not_asked_again(start_proxy, upstream):
+    upstream.script(target=says("Hi."), classify=http_error(400, **BLOCKED))
+    answer = start_proxy(TRANSFORM_PROTOCOL="anthropic", TRANSFORM_SECONDARY_MODEL="other").chat()
+    assert (answer.verdict, upstream.stages) == (("unchecked",), ["target", "classify"])
+
+
 @pytest.mark.parametrize("delay", [0, 0.3], ids=["as a status", "in-band"])
 def test_a_decline_stands_through_another_soma(start_proxy, chained, upstream, spare, delay):
     upstream.script(target=Raw(sse(chunk({"refusal": "No"})), end="cut", delay=delay))
