@@ -27,6 +27,8 @@ _MODERATION = re.compile(
     r"|data.?inspection|invalid.?prompt|refusal|sensitive|(cyber|bio|usage).?policy",
     re.IGNORECASE,
 )
+# Some filters show only in the wording. This is narrower than the pattern for codes: a message may quote the request.
+_BLOCKED = re.compile(r"blocked by (the |our )?(content|safety) (filter|policy|moderation)", re.IGNORECASE)
 
 
 class SomaError(Exception):
@@ -106,6 +108,8 @@ def _moderated(detail: dict[str, Any]) -> bool:
     """Whether a provider's error object says that moderation stopped the request."""
     metadata = detail.get("metadata")
     if isinstance(metadata, dict) and "flagged_input" in metadata:
+        return True
+    if _BLOCKED.search(str(detail.get("message") or detail.get("error"))):
         return True
     holders = (detail, detail.get("innererror"), metadata, {"code": detail.get("error")})
     return any(_MODERATION.search(label) for holder in holders for label in _labels(holder))

@@ -10,7 +10,6 @@ from _soma.errors import SomaError, UpstreamError, error_in
 from _soma.serve.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
 from _soma.serve.watch import Watch
 from _soma.targets.base import Assembler, Reading
-from _soma.targets.moderation import says_blocked
 from _soma.targets.openai_stream import ChatAssembler
 from _soma.wire import strict_json
 
@@ -72,7 +71,6 @@ def require_success(reply: Reply, secrets: Iterable[str]) -> None:
     usable = re.fullmatch(r"[ -~]{1,64}", retry_after)
     error = UpstreamError(reply.status, redacted(error_object(bytes(body)), secrets), retry_after if usable else None)
     error.declined |= reply.headers.get("x-soma-outcome") == "declined"  # the server may be another soma
-    error.declined |= says_blocked(error.detail)
     error.final = reply.headers.get("x-should-retry") == "false"
     raise error
 

@@ -7,10 +7,10 @@ A JSON body is read as a `message_start` that already holds everything.
 from typing import Any
 
 from _soma.completion import Json, without
+from _soma.errors import stream_error
 from _soma.targets.anthropic_reply import completion_of
 from _soma.targets.base import Assembler, Reading, join_text
 from _soma.targets.envelope import arguments_text, finish_reason, seal
-from _soma.targets.moderation import reported_error
 from _soma.wire import strict_json
 
 _CHANNELS = {"text": "content", "thinking": "reasoning_content"}
@@ -48,7 +48,7 @@ class MessageAssembler(Assembler):
     def on_event(self, name: str, event: Json) -> None:
         kind = self.typed(event.get("type"), str, "an event's type") or name
         if kind == "error":
-            raise reported_error(event)
+            raise stream_error(event)
         if event.get("cost") is not None:
             self._message["cost"] = event["cost"]
         if kind == "ping":

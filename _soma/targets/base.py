@@ -7,8 +7,7 @@ from typing import Any
 
 from _soma.completion import Ask, Json
 from _soma.endpoint import Credential, Endpoint
-from _soma.errors import SomaError
-from _soma.targets.moderation import reported_error
+from _soma.errors import SomaError, stream_error
 from _soma.wire import sse, strict_json
 
 Delta = tuple[int, str, str]
@@ -139,10 +138,10 @@ class Assembler(ABC):
         if type(event) is dict:
             if name == "error" or _reports_error(event):
                 self.on_error(event)
-                raise reported_error(event)
+                raise stream_error(event)
             self.on_event(name, event)
         elif name == "error":
-            raise reported_error({})
+            raise stream_error({})
         elif payload.strip() == sse.DONE:
             self.on_done()
         else:
@@ -160,7 +159,7 @@ class Assembler(ABC):
         self._held.clear()
         if isinstance(body, dict) and _reports_error(body):
             self.on_error(body)
-            raise reported_error(body)
+            raise stream_error(body)
         return self.on_body(body)
 
 

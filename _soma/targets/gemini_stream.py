@@ -7,10 +7,10 @@ The protocol has no end marker: a stream is whole when it ends after every candi
 from typing import Any
 
 from _soma.completion import Json, member, without
+from _soma.errors import stream_error
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.envelope import seal
 from _soma.targets.gemini_candidate import CandidateBuilder
-from _soma.targets.moderation import reported_error
 from _soma.targets.usage import chat_usage, count
 
 _FIRST_WINS = {"responseId": "id", "modelVersion": "model"}
@@ -53,7 +53,7 @@ class ContentAssembler(Assembler):
         if type(body) is list:
             for event in body:
                 if member(event, "error") is not None:
-                    raise reported_error(event)
+                    raise stream_error(event)
                 self.on_event("", self.typed(event, dict, "an item"))
             return self.on_end()
         self.on_event("", self.typed(body, dict, "the body"))

@@ -6,9 +6,9 @@ Text is concatenated, lists are appended, and for any other member the last valu
 from typing import Any
 
 from _soma.completion import NOTES, REASONING_FIELDS, Json, member, text_of, without
+from _soma.errors import stream_error
 from _soma.targets.base import Assembler, join_text
 from _soma.targets.envelope import finish_reason
-from _soma.targets.moderation import reported_error
 from _soma.targets.openai_calls import CallList
 
 _TEXT_FIELDS = frozenset({"content", "refusal", *REASONING_FIELDS})
@@ -127,7 +127,7 @@ class ChoiceBuilder:
 def read_finish(choice: Json, assembler: Assembler) -> str | None:
     """A choice's finish reason, if it has one. Raises if the choice reports a failure."""
     if choice.get("error") is not None:
-        raise reported_error(choice)
+        raise stream_error(choice)
     word = choice.get("finish_reason")
     if word is None or word == "":
         return None
