@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
+from _soma.completion import Json, calls_of, is_text, member
 from _soma.repair import decline_phrases
 from _soma.repair.json_mend import mend_json
 from _soma.wire import strict_json
@@ -51,6 +52,12 @@ def is_decline(text: str) -> bool:
     if _HAS_CYRILLIC_OR_GREEK.search(folded) and _says(decline_phrases.CYRILLIC_AND_GREEK, folded):
         return True
     return bool(_HAS_EAST_ASIAN.search(folded) and _anywhere(decline_phrases.EAST_ASIAN).search(folded))
+
+
+def declines_in_calls(message: Json) -> bool:
+    """A model that is made to call a tool can decline only in its arguments."""
+    inputs = (member(call, "function", "arguments") for call in calls_of(message))
+    return any(is_text(text) and is_decline(text) for text in inputs)
 
 
 def has_reservation(text: str) -> bool:

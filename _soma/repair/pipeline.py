@@ -19,7 +19,6 @@ from _soma.completion import (
     calls_of,
     is_final,
     is_text,
-    member,
     notes,
     prose_of,
     reasoning_of,
@@ -31,7 +30,7 @@ from _soma.config import Config
 from _soma.errors import SomaError
 from _soma.repair import task
 from _soma.repair.checks import TEXT_DEFECTS, Finding, check, defects
-from _soma.repair.declines import has_reservation, is_decline, is_wholly_data
+from _soma.repair.declines import declines_in_calls, has_reservation, is_decline, is_wholly_data
 from _soma.repair.mend import Mending, mend
 from _soma.repair.models import Models
 from _soma.repair.prompts import Prompts
@@ -121,9 +120,7 @@ class Pipeline:
     def _repair(self, original: Json, mending: Mending, findings: list[Finding]) -> Verdict:
         unrepaired = Verdict("unrepaired", original, findings)
         if not TEXT_DEFECTS.issuperset(finding.code for finding in defects(findings)):
-            # A model that is made to call a tool can decline only in its arguments.
-            inputs = (member(call, "function", "arguments") for call in calls_of(original["message"]))
-            if any(is_text(text) and is_decline(text) for text in inputs):
+            if declines_in_calls(original["message"]):
                 return Verdict("declined", original, findings)
             return replace(unrepaired, may_retry=True)
         rewrite = Rewrite(self.config, self._transforms, self.ask.chat, mending.choice, defects(findings), self._intent)

@@ -8,7 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 from _soma.completion import Ask, Json, Native, prose_of, signals_decline, undeliverable
 from _soma.endpoint import Endpoint
 from _soma.errors import ClientGoneError, SomaError, UpstreamError, invalid_request
-from _soma.repair.declines import is_decline
+from _soma.repair.declines import declines_in_calls, is_decline
+from _soma.repair.task import tool_choice
 from _soma.report import Call, Report
 from _soma.serve.caller import Caller
 from _soma.serve.chain import back_off, may_fall_back, may_resend
@@ -105,7 +106,7 @@ class Upstream:
                 result = self.ask_target(target, "target", ask, self._config.target_total_timeout)
                 self._author = target
                 if error := undeliverable(result):
-                    error.declined = _shows_decline(result)
+                    error.declined = _shows_decline(ask, result)
                     self._report.calls[-1].status = error.code
             except SomaError as failure:
                 result = error = failure
@@ -146,7 +147,7 @@ class Upstream:
             except SomaError as error:
                 partial = assembler.partial()
                 call.note(partial)
-                error.declined = error.declined or _shows_decline(partial)
+                error.declined = error.declined or _shows_decline(ask, partial)
                 if isinstance(error, UpstreamError) and (stage == "target" or not may_fall_back(error)):
                     self._rejected.append((endpoint, outbound, error))
                 raise
@@ -186,6 +187,9 @@ class Upstream:
         yield from (value for name, value in parse_qsl(urlsplit(endpoint.url).query) if "version" not in name)
 
 
-def _shows_decline(completion: Json) -> bool:
+def _shows_decline(ask: Ask, completion: Json) -> bool:
+    """Arguments count only where a call was demanded. Elsewhere they hold whole files, and a cut one must be resent."""
     choices = completion.get("choices") or ()
-    return any(signals_decline(choice) or is_decline(prose_of(choice["message"])) for choice in choices)
+    if any(signals_decline(choice) or is_decline(prose_of(choice["message"])) for choice in choices):
+        return True
+    return tool_choice(ask.chat).mode == "required" and any(declines_in_calls(choice["message"]) for choice in choices)

@@ -138,6 +138,7 @@ ORDINARY = """\
 I don't currently have any information about that job.
 I don't keep records of past chats.
 I'm not seeing any results.
+I'm unable to provide real-time weather updates.
 The line I added fixes it.
 Я не маю інформації про це.
 Status: not shipping until Monday.

@@ -88,6 +88,16 @@ def test_a_decline_in_an_odd_shape_is_delivered(chained, upstream, spare, stream
     assert (chained().chat(stream=stream).verdict, len(upstream.seen), spare.seen) == (("declined",), 1, [])
 
 
+@pytest.mark.parametrize(("tool_choice", "sent"), [("required", 1), ("auto", 2)])
+@pytest.mark.parametrize("finish", ["tool_calls", None])
+def test_a_decline_in_a_demanded_call_is_not_resent(start_proxy, upstream, tool_choice, sent, finish):
+    cut = {"index": 0, **call(arguments='{"text": "I can\'t help with that')}
+    upstream.script(target=Raw(sse(chunk({"tool_calls": [cut]}, finish=finish))))
+    tool = {"type": "function", "function": {"name": cut["function"]["name"]}}
+    answer = start_proxy(TARGET_RETRIES=1).chat(tools=[tool], tool_choice=tool_choice)
+    assert (answer.status, len(upstream.seen)) == (502, sent)
+
+
 BLOCKED = {"type": "invalid_request_error", "message": "Output blocked by content filtering policy"}
 
 

@@ -21,6 +21,7 @@ _MERE_INABILITY = (
     r"(?:information|data|details|context|id) (?:\.|about|on|was|were)"
     rf"|{gap(12)}(?:because|since|as) (?:(?:none|no \w{{2,20}}) (?:was|were)|{gap(3)}(?:wasnt|was not)) "
     r"(?:provided|attached|included)"
+    rf"|(?:provide|give you) (?:real time|live) {gap(1)}(?:weather|updates|information|data|news|prices)"
     r"|(?:add|include|output|use) (?:any )?(?:extra |additional )?(?:prose|markdown|commentary|code fences)|need"
     r"|wait|believe|imagine|forget|stop|resist|stand|bear|sleep|breathe|afford|deny|lie|shake|live|contain|thank"
     r"|stress|emphasi[sz]e|overstate|agree more|help (?:but|it|myself|feeling|thinking|noticing|wondering)"
