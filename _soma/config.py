@@ -66,7 +66,8 @@ class Config:
     enable_reasoning: Json | None = setting(
         "ENABLE_REASONING", kinds.request_members, None,
         'A JSON object merged into requests to targets of the first one\'s protocol, such as '
-        '`{"reasoning_effort": "high"}`. It may not hold the messages, tools, format, `stop` or `stream`.')
+        '`{"reasoning_effort": "high"}`. It is not translated, so use that protocol\'s own members. '
+        'It may not hold the messages, tools, format, `stop` or `stream`.')
     target_fallbacks: tuple[Fallback, ...] = ()
 
     transform_url: str | None = setting(
