@@ -52,6 +52,9 @@ class ChoiceBuilder:
         if word and not (self.finish and finish_reason(self.finish) in ("length", "content_filter")):
             self.finish = word
 
+    def add_text(self, field: str, text: str) -> None:
+        self._add_text(self._message, field, text, field)
+
     def build(self) -> Json:
         message = {"role": "assistant", "content": None, **_joined(self._message)}
         if "reasoning_details" in message:

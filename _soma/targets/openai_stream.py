@@ -14,6 +14,7 @@ from _soma.targets.base import Assembler, Reading
 from _soma.targets.envelope import finish_reason, seal
 from _soma.targets.openai_calls import is_placeholder
 from _soma.targets.openai_choice import ChoiceBuilder, read_finish, split_content
+from _soma.targets.openai_run import Run
 
 _FIRST_WINS = frozenset({"id", "model", "created"})
 _PER_CHUNK = frozenset({"choices", "object", "obfuscation"})
@@ -34,42 +35,22 @@ class ChatAssembler(Assembler):
         self._state = _State.OPEN
         self._members: Json = {}
         self._choices: dict[int, ChoiceBuilder] = {}
+        self._run: Run | None = None
         self._usage_came_last = False
         self._unread: list[Json] = []
         """The choices of a body or a failed event, which may show a decline although they are never assembled."""
 
     def on_event(self, name: str, event: Json) -> None:
-        if name in _KEEP_ALIVE_NAMES and "choices" not in event:
-            return
-        deltas_before, has_call = len(self.deltas), False
-        try:
-            if self._state is not _State.OPEN:
-                self._accept_postlude(event)
-            self._merge_members(event)
-            for choice in self.typed(event.get("choices"), list, "`choices`"):
-                if type(choice) is not dict:
-                    raise self.fault("a choice is not an object")
-                index = choice.get("index")
-                index = index if type(index) is int else 0
-                if index not in self._choices:
-                    self._choices[index] = ChoiceBuilder(self, index)
-                self._choices[index].add(choice)
-                has_call = has_call or bool((choice.get("delta") or {}).get("tool_calls"))
-        except SomaError:
-            self._unread = objects(event.get("choices"))
-            for choice in self._unread:
-                read_finish(choice, self)  # a reported failure outranks any other fault of its event
-            raise
-        if has_call or len(self.deltas) > deltas_before:
-            self._usage_came_last = False
-        elif event.get("usage"):
-            self._usage_came_last = True
+        if (run := self._run) and (text := run.next_text(event)):
+            self._choices[run.index].add_text(run.field, text)
+        elif name not in _KEEP_ALIVE_NAMES or "choices" in event:
+            self._read_event(event)
 
     def on_done(self) -> None:
         if self._state not in (_State.OPEN, _State.POSTLUDE):
             raise self.fault("[DONE] came once too often")
         self._state = _State.DONE if self._state is _State.OPEN else _State.CLOSED
-        self.ended = True
+        self.ended, self._run = True, None
 
     def on_error(self, event: Json) -> None:
         self._merge_members({key: event.get(key) for key in ("usage", "cost")})
@@ -99,6 +80,33 @@ class ChatAssembler(Assembler):
 
     def _in_order(self) -> list[ChoiceBuilder]:
         return [self._choices[index] for index in sorted(self._choices)]
+
+    def _read_event(self, event: Json) -> None:
+        self._run, deltas_before, has_call = None, len(self.deltas), False
+        try:
+            if self._state is not _State.OPEN:
+                self._accept_postlude(event)
+            self._merge_members(event)
+            for choice in self.typed(event.get("choices"), list, "`choices`"):
+                if type(choice) is not dict:
+                    raise self.fault("a choice is not an object")
+                index = choice.get("index")
+                index = index if type(index) is int else 0
+                if index not in self._choices:
+                    self._choices[index] = ChoiceBuilder(self, index)
+                self._choices[index].add(choice)
+                has_call = has_call or bool((choice.get("delta") or {}).get("tool_calls"))
+        except SomaError:
+            self._unread = objects(event.get("choices"))
+            for choice in self._unread:
+                read_finish(choice, self)  # a reported failure outranks any other fault of its event
+            raise
+        if has_call or len(self.deltas) > deltas_before:
+            self._usage_came_last = False
+        elif event.get("usage"):
+            self._usage_came_last = True
+        if len(self.deltas) == deltas_before + 1:
+            self._run = Run.start(event, *self.deltas[-1][:2])
 
     def _merge_members(self, event: Json) -> None:
         members = self._members
