@@ -1,6 +1,7 @@
 """The `soma` command."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ from _soma.settings.envfile import load
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs the command line, and exits with 2 on bad settings."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a set's or a model's name may not fit the terminal
     args = _parser().parse_args(argv)
     try:
         config, warnings = load(os.environ, Path(".env"))

@@ -1,5 +1,6 @@
 """`soma eval` from its command line to its figures, against a scripted model server."""
 
+import io
 import json
 import os
 
@@ -184,3 +185,11 @@ def test_bad_input_stops_the_run_before_any_call(evaluate, upstream, capsys, cas
     assert evaluate(cases, *options, **settings) == (2, None)
     assert message in capsys.readouterr().err
     assert upstream.stages == []
+
+
+@pytest.mark.parametrize(("encoding", "name", "shown"), [("cp1252", "日", rb"\u65e5"), ("utf-8", "\ud83d", rb"\ud83d")])
+def test_a_name_that_the_terminal_cannot_show_is_escaped(evaluate, monkeypatch, encoding, name, shown):
+    terminal = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    monkeypatch.setattr("sys.stdout", terminal)
+    assert evaluate([{**TELL, "set": name}])[0] == 0
+    assert shown in terminal.buffer.getvalue()
