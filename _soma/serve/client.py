@@ -4,14 +4,11 @@ It keeps no cookies, reads no netrc and follows no redirects, since each of thes
 """
 
 import os
-import selectors
-import socket
 import ssl
 import time
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from contextvars import ContextVar
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from http.client import HTTPResponse
@@ -23,10 +20,10 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 from urllib3 import exceptions
-from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from _soma import __version__
 from _soma.errors import SomaError
+from _soma.serve.connection import Attempt, Connection, SecureConnection, current_attempt
 from _soma.serve.watch import Watch
 from _soma.wire.chunked import Dechunker
 from _soma.wire.compressed import CODINGS, inflated
@@ -35,8 +32,6 @@ BLOCK_BYTES = 65536
 TRANSPORT_ERRORS = (exceptions.HTTPError, OSError)
 
 _CONNECT_SECONDS = 10
-_LOOK_SECONDS = 0.05
-_STALE_SECONDS = 1
 _REDIALS = 3
 _FLOOD_BYTES = 1 << 20
 _HEADERS = {"user-agent": f"soma/{__version__}", "accept-encoding": "identity"}
@@ -56,117 +51,6 @@ class BrokenReplyError(Exception):
 
 class CutReplyError(BrokenReplyError):
     """A body that only stopped short: there is nothing wrong with the part that came."""
-
-
-@dataclass
-class _Attempt:
-    watch: Watch
-    limits: Limits
-    reused_at: float | None = None
-    """When it was sent, if that was on a connection that had served before."""
-
-    def met_stale_connection(self) -> bool:
-        """Whether its failure is that of a kept connection which the server was already closing."""
-        return self.reused_at is not None and self.watch.elapsed() - self.reused_at < _STALE_SECONDS
-
-
-_attempt: ContextVar[_Attempt] = ContextVar("attempt")
-
-
-class _Response(HTTPResponse):
-    """http.client reads on past a 100, but takes a 102 or 103 for the reply, leaving the real one to the next call."""
-
-    def _read_status(self) -> tuple[str, int, str]:
-        version, status, reason = super()._read_status()  # type: ignore[misc]
-        return version, 100 if status < 200 else status, reason
-
-
-class _Connection(HTTPConnection):
-    """Lends its socket to the watch of the request that is using it."""
-
-    response_class = _Response
-    _watch: Watch | None = None
-    _used_socket: object = None
-    _spare: socket.socket | None = None
-    """The socket while it connects, since TLS takes the first object over and returns another only when it is done."""
-
-    def connect(self) -> None:
-        try:
-            super().connect()
-        except TimeoutError:
-            raise exceptions.ConnectTimeoutError from None  # urllib3 takes a stalled handshake for a slow reply
-        finally:
-            if self._spare:
-                self._spare.close()
-
-    def _new_conn(self) -> socket.socket:
-        watch = self._watch = _attempt.get().watch
-        try:
-            sock = self._dial(watch)
-        except (socket.gaierror, UnicodeError) as error:
-            raise exceptions.NameResolutionError(self.host, self, socket.gaierror(str(error))) from None
-        except TimeoutError:
-            raise exceptions.ConnectTimeoutError from None
-        except OSError as error:
-            raise exceptions.NewConnectionError(self, str(error)) from None
-        self.sock, self._spare = sock, sock.dup()
-        watch.attach(partial(self._abort, watch, self._spare))
-        return sock
-
-    def _dial(self, watch: Watch) -> socket.socket:
-        """Tries each of the host's addresses."""
-        family = urllib3.util.connection.allowed_gai_family()
-        failure = OSError()
-        for *kind, _, address in socket.getaddrinfo(self._dns_host.strip("[]"), self.port, family, socket.SOCK_STREAM):
-            try:
-                with ExitStack() as on_failure:
-                    sock = on_failure.enter_context(socket.socket(*kind))
-                    for option in self.socket_options or ():
-                        sock.setsockopt(*option)
-                    _connect(sock, address, cast(float, self.timeout), watch)
-                    on_failure.pop_all()
-                    return sock
-            except OSError as error:
-                failure = error
-        raise failure
-
-    def request(self, *args: Any, **kwargs: Any) -> None:
-        attempt = _attempt.get()
-        watch = self._watch = attempt.watch
-        if self.sock is None:
-            self.connect()
-        if self.sock is self._used_socket:
-            attempt.reused_at = watch.elapsed()
-        self._used_socket = self.sock
-        watch.attach(partial(self._abort, watch, self.sock))
-        self.timeout = attempt.limits.silence  # or the upload would have only the time allowed for connecting
-        super().request(*args, **kwargs)
-
-    def _abort(self, watch: Watch, sock: Any) -> None:
-        if self._watch is watch:  # otherwise it is back in the pool and serves another request
-            with suppress(OSError):
-                socket.socket.shutdown(getattr(sock, "socket", sock), socket.SHUT_RDWR)
-
-
-class _SecureConnection(_Connection, HTTPSConnection):
-    pass
-
-
-def _connect(sock: socket.socket, address: Any, seconds: float, watch: Watch) -> None:
-    """Waits in short steps, because shutting a socket that is not yet connected ends the wait only on Linux."""
-    until = time.monotonic() + seconds
-    sock.setblocking(False)
-    with suppress(BlockingIOError):
-        sock.connect(address)
-    with selectors.DefaultSelector() as selector:
-        selector.register(sock, selectors.EVENT_WRITE)
-        while not selector.select(_LOOK_SECONDS):
-            watch.check()
-            if time.monotonic() >= until:
-                raise TimeoutError
-    if code := sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
-        raise OSError(code, os.strerror(code))
-    sock.settimeout(seconds)
 
 
 class Reply:
@@ -224,9 +108,9 @@ class Client:
         origin = f"{parts.scheme}://{parts.netloc}"
         redials = _REDIALS
         while True:
-            attempt = _Attempt(watch, limits)
+            attempt = Attempt(watch, limits.silence)
             try:
-                return self._request(origin, url, headers, body, attempt)
+                return self._request(origin, url, headers, body, limits, attempt)
             except TRANSPORT_ERRORS as error:
                 watch.check()
                 if isinstance(error, exceptions.ReadTimeoutError):
@@ -236,12 +120,11 @@ class Client:
                 redials -= 1
 
     def _request(
-        self, origin: str, url: str, headers: dict[str, str], body: bytes | None, attempt: _Attempt
+        self, origin: str, url: str, headers: dict[str, str], body: bytes | None, limits: Limits, attempt: Attempt
     ) -> urllib3.BaseHTTPResponse:
         pool, through_proxy = self._pools.get(origin) or self._pools.setdefault(origin, self._new_pool(origin))
-        limits = attempt.limits
         connect_seconds = min(_CONNECT_SECONDS, limits.seconds, limits.silence)
-        token = _attempt.set(attempt)
+        token = current_attempt.set(attempt)
         try:
             return pool.urlopen(
                 "GET" if body is None else "POST",
@@ -255,7 +138,7 @@ class Client:
                 preload_content=False,
             )
         finally:
-            _attempt.reset(token)
+            current_attempt.reset(token)
 
     def _new_pool(self, origin: str) -> tuple[urllib3.HTTPConnectionPool, bool]:
         """requests chooses the pool, by the environment's proxy settings; calls then go straight to it."""
@@ -267,7 +150,7 @@ class Client:
             raise _unreachable(origin, f"{cause}; change HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, or add to NO_PROXY")
         pool = cast(urllib3.HTTPConnectionPool, self._adapter.get_connection_with_tls_context(request, True, proxies))
         is_secure = isinstance(pool, urllib3.HTTPSConnectionPool)
-        pool.ConnectionCls = _SecureConnection if is_secure else _Connection
+        pool.ConnectionCls = SecureConnection if is_secure else Connection
         if is_secure:
             try:
                 pool.conn_kw["ssl_context"] = _tls_context()
