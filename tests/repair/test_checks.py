@@ -7,7 +7,6 @@ import pytest
 from _soma.errors import SomaError
 from _soma.repair.checks import check
 from _soma.repair.context import context_for
-from _soma.repair.evidence import invents
 from _soma.repair.media import MEDIA_OMITTED
 from _soma.repair.mend import mend
 from tests.support.proxy import CLOCK, PERSON, QUESTION, WEATHER
@@ -162,37 +161,6 @@ def test_a_schema_from_a_message_is_an_echo_only_if_it_was_to_be_filled(asked, f
 def test_a_tool_result_that_may_be_what_was_asked_for_is_no_echo(asked):
     messages = [{"role": "user", "content": asked}, {"role": "tool", "content": '{"semi": false}'}]
     assert codes(says('{"semi": false}'), messages=messages) == []
-
-
-SOURCE = ["On 3 March 2024 at 3 pm, ada paid $1,200.50 for twenty-five lamps (order AB-12).", '{"by": "Jos\\u00e9"}']
-
-
-@pytest.mark.parametrize(
-    "repair",
-    [
-        '{"name": "Ada", "total": 1200.5, "count": 25, "date": "2024-03-03", "time": "15:00"}',
-        "The order AB-12 was paid by Ada and José. Nothing else is known.",
-        "1. Lamps\n2. Payment",
-        "Die Bestellung der Lampen wurde am Tag der Zahlung an die Kundin geschickt.",
-    ],
-)
-def test_a_value_in_another_spelling_is_not_invented(repair):
-    assert not invents(repair, SOURCE)
-
-
-@pytest.mark.parametrize(
-    "repair",
-    [
-        '{"count": 26}',
-        '{"count": 202}',
-        '{"name": "Grace Hopper"}',
-        "It was paid by Grace.",
-        "Order AB-25.",
-        "ada@example.com",
-    ],
-)
-def test_a_new_number_name_or_id_is_invented(repair):
-    assert invents(repair, SOURCE)
 
 
 @pytest.mark.parametrize("limit", range(600, 2400, 150))

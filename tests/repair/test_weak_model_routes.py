@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.repair.drafts import NAMED
 from tests.support.proxy import CLOCK, PERSON, PERSON_SCHEMA, QUESTION, WEATHER
 from tests.support.upstream import PASS, REWRITE, answers, call, calls, says
 
 DRAFT, ADA = answers(name="Ada"), answers(name="Ada", age=36)
-NAMED = {"type": "function", "function": {"name": "get_weather"}}
 
 
 @pytest.fixture
