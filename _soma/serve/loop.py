@@ -174,6 +174,7 @@ class Loop:
             if channel.is_spent(now, idle_seconds):
                 channel.handle_close()
         self._pace_accepting()
+        self._threads.pace_switching()
         self._janitor.tidy_if_due()
 
     def _stop_listening(self) -> None:

@@ -1,5 +1,6 @@
 """Threads that start when there is work and end when there has been none, so that an idle process has few."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from _soma.serve import logs
 Job = Callable[[], None]
 
 _IDLE_SECONDS = 10
+_WAKES_A_SECOND = 20_000
+_USUAL_INTERVAL = sys.getswitchinterval()
 
 
 class Threads:
@@ -25,6 +28,13 @@ class Threads:
     @property
     def busy(self) -> bool:
         return self._count > len(self._idle)
+
+    def pace_switching(self) -> None:
+        """A thread that waits for the GIL wakes once in each switch interval. A thousand would leave no CPU for work.
+
+        The interval grows only with a crowd, since it is also how long a heavy request can keep another waiting.
+        """
+        sys.setswitchinterval(max(_USUAL_INTERVAL, (self._count - len(self._idle)) / _WAKES_A_SECOND))
 
     def submit(self, job: Job) -> None:
         with self._lock:

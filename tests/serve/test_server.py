@@ -8,6 +8,7 @@ import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPResponse, IncompleteRead
+from types import SimpleNamespace
 
 import pytest
 
@@ -248,3 +249,16 @@ def test_threads_keep_to_their_limit_outlive_a_crash_and_end_when_idle(monkeypat
     until(lambda: len(ran) == 5 and not any(thread.is_alive() for thread in ran))
     assert len(set(ran)) <= 2
     assert not pool.busy
+
+
+def test_the_switch_interval_grows_only_while_many_threads_work(monkeypatch):
+    monkeypatch.setattr(threads, "_WAKES_A_SECOND", 10)
+    pool, release, intervals = threads.Threads(5), threading.Event(), []
+    monkeypatch.setattr(threads, "sys", SimpleNamespace(setswitchinterval=intervals.append))
+    for _ in range(5):
+        pool.submit(lambda: release.wait(10))
+    pool.pace_switching()
+    release.set()
+    until(lambda: not pool.busy)
+    pool.pace_switching()
+    assert (max(intervals), intervals[-1]) == (0.5, threads._USUAL_INTERVAL)
