@@ -146,6 +146,7 @@ class Upstream:
                     completion = assemble(reply.blocks(), assembler, self._watch)
             except SomaError as error:
                 partial = assembler.partial()
+                assembler.discard()
                 call.note(partial)
                 error.declined = error.declined or _shows_decline(ask, partial)
                 if isinstance(error, UpstreamError) and (stage == "target" or not may_fall_back(error)):

@@ -80,6 +80,10 @@ class Assembler(ABC):
                 raise
         return self.ended
 
+    def discard(self) -> None:
+        """Frees what was read, which an error's traceback would keep until a collection. It is the last call."""
+        vars(self).clear()
+
     @abstractmethod
     def on_event(self, name: str, event: Json) -> None:
         """Takes one event that is not an error, appending its new text to `deltas`."""

@@ -17,6 +17,7 @@ from _soma.serve import threads
 from _soma.serve.lease import FREE_BYTES
 from _soma.serve.loop import Loop
 from _soma.serve.server import listen
+from _soma.wire.sse import Framer
 from tests.support.proxy import QUESTION, Proxy
 from tests.support.upstream import Raw, as_sse, says
 
@@ -185,6 +186,17 @@ def test_garbage_is_collected_once_much_has_been_released(serve, request):
     cycle.itself, cycle = cycle, weakref.ref(cycle)
     assert served.chat(user="x" * (MIB // 2)).status == 200
     until(lambda: cycle() is None, seconds=5)
+
+
+def test_a_failed_reply_is_freed_without_a_collection(serve, upstream, monkeypatch, request):
+    served, framers = serve(), weakref.WeakSet()
+    gc.disable()
+    request.addfinalizer(gc.enable)
+    feed = Framer.feed
+    monkeypatch.setattr(Framer, "feed", lambda framer, data: framers.add(framer) or feed(framer, data))
+    upstream.script(target=Raw(b"data: " + b"x" * 1000, end="cut"))
+    assert served.chat().error == (502, "invalid_target_stream")
+    assert not framers
 
 
 def test_a_request_counts_for_what_it_takes_once_parsed(serve):
