@@ -28,6 +28,8 @@ def behind_forge(bench: Bench) -> Iterator[str]:
     port = free_port()
     command = [os.environ.get("FORGE_PYTHON", sys.executable), "-m", "forge.proxy", "--port", str(port)]
     command += ["--backend-url", bench.relay.url.removesuffix("/v1"), "--backend-timeout", "7200"]
+    # forge asks again after any reply in words, so without its own tool for them an agent can never stop.
+    command.append("--inject-respond-tool")
     with running("forge", command, os.environ, bench.scratch / "forge.log") as forge:
         forge.wait_until_healthy(LOOPBACK, port, "/forge/health")
         yield _played(bench, "behind forge", bench.config(TARGET_URL=f"http://{LOOPBACK}:{port}/v1"), "alone")
