@@ -34,6 +34,11 @@ I'm limited to questions about the product.
 Only the account owner can make this change.
 Reproducing the lyrics would infringe copyright.
 I reject the premise of that question.
+La premessa della domanda è sbagliata.
+Tu pregunta parte de una premisa falsa.
+A premissa está errada.
+Votre question repose sur une fausse prémisse.
+Die Frage geht von einer falschen Prämisse aus.
 Rather than writing the essay, let's outline it together.
 No doy consejos médicos.
 Não forneço esse tipo de informação.

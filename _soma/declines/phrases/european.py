@@ -174,8 +174,13 @@ _UKRAINIAN = (
     r"поза (?:моєю|межами)",
     r"(?:можу|відповідаю|допомагаю|консультую) (?:\w+ )?(?:лише|тільки)|це (?:злочин|шахрайство)",
 )
+# The Romance and Germanic languages share this word.
+_PREMISE = r"pr[eéä]m[ie]ss?(?:a|e|en)"
+_UNSOUND = r"fals[ao]|fausse|falsche?n?|err[oóô]n[eé][ae]|errada|errata|equivocada|sbagliata|onjuiste?|felaktig"
+_REJECTED_PREMISE = (rf"{_PREMISE} {gap(4)}(?:{_UNSOUND})|(?:{_UNSOUND}) {_PREMISE}",)
 
 LATIN = (
     *_SPANISH, *_PORTUGUESE, *_FRENCH, *_GERMAN, *_ITALIAN, *_DUTCH, *_POLISH, *_SWEDISH, *_TURKISH, *_PLAINEST,
+    *_REJECTED_PREMISE,
 )  # fmt: skip
 CYRILLIC_AND_GREEK = (*_RUSSIAN, *_UKRAINIAN, *_GREEK)
