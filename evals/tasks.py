@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from _soma.evaluate.runner import RunOptions
 from _soma.evaluate.summary import format_share, share
-from _soma.evaluate.tasks.loop import shipped_tasks
+from _soma.evaluate.tasks.loop import reaches_end_state, shipped_tasks
 from _soma.evaluate.tasks.runner import TaskRunner
 from _soma.settings.config import Config
 from evals.rows import REQUEST, Bench
@@ -19,7 +19,7 @@ def alone(bench: Bench) -> Iterator[str]:
 
 
 def through_soma(bench: Bench) -> Iterator[str]:
-    for mode in ("checks", "auto"):
+    for mode in ("checks", "auto", "repair"):
         yield _played(bench, f"through soma, SOMA_MODE={mode}", bench.config(SOMA_MODE=mode), "through soma")
 
 
@@ -38,10 +38,13 @@ def behind_forge(bench: Bench) -> Iterator[str]:
 def _played(bench: Bench, title: str, config: Config, arm: str) -> str:
     """Calls and tokens are counted at the relay, where a proxy's own show too."""
     runner, before = TaskRunner(config, RunOptions(bench.scratch, REQUEST)), Counter(bench.relay.spent)
-    results = [runner.run(task, arm) for task in shipped_tasks() if task.half == bench.half]
+    tasks = [task for task in shipped_tasks() if task.half == bench.half]
+    results = [runner.run(task, arm) for task in tasks]
     calls, tokens = ((bench.relay.spent - before)[cost] / len(results) for cost in ("calls", "tokens"))
     finished = format_share(share(result.finished for result in results))
+    reached = format_share(share(map(reaches_end_state, tasks, (result.messages for result in results))))
     failed = " ".join(result.id for result in results if not result.finished)
     return (
-        f"# Tasks {title}\n\nfinished {finished}; {calls:.1f} calls and {tokens:.0f} tokens a task\nfailed: {failed}\n"
+        f"# Tasks {title}\n\nfinished {finished}; {calls:.1f} calls and {tokens:.0f} tokens a task\n"
+        f"end state right {reached}\nfailed: {failed}\n"
     )
