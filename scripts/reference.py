@@ -45,7 +45,7 @@ these and other fixed words may be in any letter case. A bad value is never clam
 every bad setting. A name that is nearly a setting's gets a "did you mean".
 
 `soma doctor` tries the settings: it reaches each model, probes tools and schemas, scores the transform as a judge and
-at the decline gate, and recommends changes. It makes about 40 small calls with the configured keys.
+at the decline gate, and recommends changes. It makes about 75 small calls with the configured keys.
 
 `.env` may be UTF-8 or UTF-16, with a BOM, CRLF, `export`, quotes, spaces and comments. `${...}` is not expanded, so a
 key may hold a dollar sign. `TRANSFORM_CONFIRM_REWRITES` is an error whenever present: repairs are always verified.
