@@ -187,7 +187,7 @@ def test_generated_files_are_current(name):
 
 def test_the_example_file_works_as_it_is_and_uncommented(tmp_path):
     read, warnings = load({}, ROOT / ".env.example")
-    assert (read.target_retry_on_unrepairable, warnings) == (True, [])
+    assert (read, warnings) == (soma.Config.from_env({"TARGET_URL": read.target_url}), [])
     lines = (ROOT / ".env.example").read_text().splitlines()
     (tmp_path / ".env").write_text(
         "\n".join(line.removeprefix("# ") for line in lines if "=" in line and line.count(" ") < 2)

@@ -50,7 +50,7 @@ class Config:
     target_retry_on_unrepairable: bool = setting(
         "TARGET_RETRY_ON_UNREPAIRABLE", boolean, False,
         "Also ask the target again when it wrote plain prose where a call or JSON was due. Such prose may be a decline "
-        "that soma missed.", "true")
+        "that soma missed.")
     target_cooldown_failures: int = setting(
         "TARGET_COOLDOWN_FAILURES", integer(1), 5,
         "Failed requests in a row after which a target goes to the back of the fallback chain.")
@@ -126,8 +126,7 @@ class Config:
         "What the client gets when nothing helped: the `original` draft, or an `error`.")
     recovery_tries: int = setting(
         "SOMA_RECOVERY_TRIES", integer(0, 10), 2,
-        "How often the target is asked again, and told what was wrong. If unset, `TARGET_RETRY_ON_UNREPAIRABLE=false` "
-        "makes it 0.")
+        "How often the target is asked again, and told what was wrong.")
     max_calls: int = setting("SOMA_MAX_CALLS", integer(1), 24, "The most calls to models that one request may make.")
     checks: tuple[str, ...] = setting(
         "SOMA_CHECKS", kinds.listed, (), "Python files or modules that hold your own checks, separated by commas.")
@@ -208,8 +207,6 @@ class Config:
         problems: list[str] = []
         values = read(settings, environ, problems)
         fallbacks, rules = read_groups(Fallback, environ, problems), read_groups(RouteRule, environ, problems)
-        if values.get("target_retry_on_unrepairable") is False:
-            values.setdefault("recovery_tries", 0)
         config = cls(**values, target_fallbacks=tuple(fallbacks.values()), route_rules=tuple(rules.values()))
         unread = settings.keys() - values.keys()
         bad = {attribute for attribute in unread if environ.get(settings[attribute].name, "").strip()}

@@ -95,8 +95,8 @@ def test_a_suspicion_gets_one_try_and_is_never_an_error(code, draft, messages):
     [
         ({}, 2),
         ({"SOMA_RECOVERY_TRIES": "3"}, 3),
-        ({"TARGET_RETRY_ON_UNREPAIRABLE": "false"}, 0),
-        ({"TARGET_RETRY_ON_UNREPAIRABLE": "false", "SOMA_RECOVERY_TRIES": "1"}, 1),
+        ({"TARGET_RETRY_ON_UNREPAIRABLE": "false"}, 2),
+        ({"SOMA_RECOVERY_TRIES": "0"}, 0),
     ],
 )
 def test_a_certain_defect_gets_all_the_tries(settings, tries):

@@ -34,7 +34,7 @@ def test_only_the_target_fixes_a_call(retrying, upstream, stream, finding, draft
 @pytest.mark.parametrize(("finding", "draft", "members"), TOOL_DEFECTS)
 def test_without_a_retry_the_first_draft_is_delivered(start_proxy, upstream, finding, draft, members):
     upstream.script(target=draft, decline=NO)
-    answer = start_proxy(TARGET_RETRY_ON_UNREPAIRABLE=False).chat(tools=[WEATHER, CLOCK], **members)
+    answer = start_proxy(SOMA_RECOVERY_TRIES=0).chat(tools=[WEATHER, CLOCK], **members)
     assert (answer.choice, answer.verdict) == (draft["choices"][0], ("unrepaired", finding))
     assert "retry" not in upstream.stages
 
