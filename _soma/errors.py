@@ -38,6 +38,8 @@ class SomaError(Exception):
 
     final = False
     """Sending the request again would be wrong, or the server that reported the failure said so."""
+    server_acted = False
+    """The server ran a tool before it failed, and would run it again if the request were sent again."""
     unparsed: str | None = None
     """Where the server failed because it could not parse its model's call: what it quoted of that, if anything."""
     report: dict[str, Any] | None = None

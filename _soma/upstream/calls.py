@@ -8,6 +8,7 @@ from _soma.completion import Ask, Generation, Json, Native, Notes, objects, text
 from _soma.declines.reply import shows_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import ClientGoneError, SomaError, UpstreamError, invalid_request
+from _soma.hosted import server_acted_in
 from _soma.live.tap import Tap
 from _soma.report import Call, Reason, Report
 from _soma.targets import TARGETS
@@ -104,7 +105,11 @@ class Calls:
             partial = assembler.partial()
             assembler.discard()
             call.note(partial)
-            is_draft = error.unparsed is not None and call.stage in _TARGET_STAGES and not error.declined
+            if server_acted_in(partial):
+                error.server_acted = True
+                self._report.explain(Reason.SERVER_ACTED)
+            may_recover = call.stage in _TARGET_STAGES and not (error.declined or error.server_acted)
+            is_draft = may_recover and error.unparsed is not None
             quoted = _as_draft(partial, error.unparsed or "") if is_draft else {}
             if shows_decline(ask.chat, partial) or shows_decline(ask.chat, quoted):
                 raise error.as_decline() from None
@@ -115,6 +120,8 @@ class Calls:
         call.note(completion)
         if call.stage == "target" and (fault := undeliverable(completion)):
             call.status = fault.code
+            if server_acted_in(completion):
+                self._report.explain(Reason.SERVER_ACTED)
         elif tap and tap.is_runaway and not assembler.ended:
             call.status = "cancelled"
         return Generation(completion, endpoint, ask, assembler.notes)

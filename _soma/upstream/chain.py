@@ -7,6 +7,7 @@ from _soma.completion import Ask, Generation, Send, calls_of, member
 from _soma.declines.reply import shows_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError, UpstreamError
+from _soma.hosted import server_acted_in
 from _soma.upstream.cooldowns import Cooldowns
 from _soma.wire.strict_json import is_json
 
@@ -26,9 +27,9 @@ def resending(send: Send, times: int, sleep: Callable[[float], None], recovers: 
     def resent(ask: Ask) -> Generation:
         outcome, fault = _attempt(send, ask)
         for resend in range(1, times + 1):
-            if fault is None or fault.declined or fault.code not in _RESENT or (recovers and _is_slip(outcome)):
+            if fault is None or fault.declined or fault.server_acted or fault.code not in _RESENT:
                 break
-            if is_spent():
+            if is_spent() or (recovers and _is_slip(outcome)):
                 break
             sleep(back_off(resend))
             again, fault = _attempt(send, ask)
@@ -66,7 +67,7 @@ def falling_back(
 
 
 def may_fall_back(error: SomaError) -> bool:
-    if error.declined:
+    if error.declined or error.server_acted:
         return False
     if isinstance(error, UpstreamError):
         return error.status in (408, 429) or error.status >= 500
@@ -84,7 +85,8 @@ def _attempt(send: Send, ask: Ask) -> tuple[Outcome, SomaError | None]:
         generation = send(ask)
     except SomaError as error:
         return error, error
-    fault = generation.fault()
+    if fault := generation.fault():
+        fault.server_acted = server_acted_in(generation.completion)
     return generation, fault.as_decline() if fault and shows_decline(ask.chat, generation.completion) else fault
 
 

@@ -13,7 +13,7 @@ from _soma.engine.observe import Observation
 from _soma.errors import SomaError
 from _soma.record import tracing
 from _soma.record.entry import Entry
-from _soma.report import Report, Result
+from _soma.report import Reason, Report, Result
 from _soma.settings.options import Options
 from _soma.transport import lease
 from _soma.transport.client import Outgoing
@@ -112,8 +112,9 @@ class Exchange:
         headers = dict(_JSON)
         if error.retry_after:
             headers["Retry-After"] = error.retry_after
-        # SDKs resend after any 5xx, which would be asking again after a decline, or paying again for the same defect.
-        if error.declined or error.final or error.code in ("unrepairable_reply", "proxy_loop", "store_unavailable"):
+        # SDKs resend after any 5xx, which would ask again after a decline, act twice, or pay again for the same defect.
+        is_final = error.declined or error.final or Reason.SERVER_ACTED in self.report.reasons
+        if is_final or error.code in ("unrepairable_reply", "proxy_loop", "store_unavailable"):
             headers["X-Should-Retry"] = "false"
         return self._finish(error.status, dumps(self.door.error(error, self.report)), headers, error)
 

@@ -94,7 +94,8 @@ class ResponseAssembler(Assembler):
     def partial(self) -> Json:
         word = self._word()
         reason = "content_filter" if word == "content_filter" else None
-        return completion_of({**self._response, "output": self._output or self._streamed()}, reason, self._wants_json)
+        output = max(self._output or [], self._streamed(), key=len)  # a failed response may leave items out
+        return completion_of({**self._response, "output": output}, reason, self._wants_json)
 
     def partial_native(self) -> Native:
         return Native("responses", {**self._response, "output": self._streamed()})

@@ -1,0 +1,43 @@
+"""Tells whether a model's server ran a tool of its own that may have changed something.
+
+Asking for such a turn again could do the same thing twice. A tool that only reads, such as a web search, cannot.
+"""
+
+import re
+
+from _soma.completion import Json, calls_of, member, objects, server_output
+
+_READS = re.compile(r"(web|file|tool|x|google|image)_search|web_fetch|url_context|google_maps|advisor", re.IGNORECASE)
+# An Anthropic block, a Responses item, or an item that a Responses provider has added under its own prefix.
+_TOOL_TYPE = re.compile(r".*(_tool_use|_tool_result|_call|_output|:.+)")
+
+
+def server_acted(message: Json) -> bool:
+    """Whether a message shows that its server began to run a tool that does more than read."""
+    left_to_the_client = [call.get("id") for call in calls_of(message)]
+    tools = (_tool_in(entry, left_to_the_client) for entry in server_output(message))
+    return any(tool and not _READS.search(tool) for tool in tools)
+
+
+def server_acted_in(completion: Json) -> bool:
+    """`server_acted` for any choice of a completion, which may be one that broke off."""
+    return any(server_acted(choice["message"]) for choice in objects(completion.get("choices")))
+
+
+def _tool_in(entry: Json, left_to_the_client: list[object]) -> str:
+    """The server's name for the tool that a block, item or part comes from. Empty for an image, say.
+
+    An MCP tool is known only by its type, since its own name proves nothing about what it does.
+    """
+    if "executableCode" in entry or "codeExecutionResult" in entry:
+        return "code_execution"
+    if step := entry.get("toolCall") or entry.get("toolResponse"):
+        return str(member(step, "toolType") or "unknown")
+    kind = str(entry.get("type"))
+    if kind == "server_tool_use":
+        return str(entry.get("name") or "unknown")
+    # Until its output comes, only its container tells a hosted shell from the client's.
+    is_hosted = str(member(entry, "environment", "type")).startswith("container")
+    if entry.get("call_id") and entry["call_id"] in left_to_the_client and not is_hosted:
+        return ""
+    return kind if _TOOL_TYPE.fullmatch(kind) else ""
