@@ -52,6 +52,11 @@ _STRING_PART = re.compile(
       | (?P<raw>["\x00-\x1f])""",
     re.VERBOSE,
 )
+_BACKSLASH = re.compile(
+    r"""\\["'] | (?P<unlikely>\\[bf][a-z]|(?<=\b[A-Za-z]:)\\[nrt]\w)
+      | (?P<escape>\\[\\/bfnrt]|\\u[0-9a-fA-F]{4}) | (?P<stray>\\)""",
+    re.VERBOSE,
+)
 
 
 class Ambiguous(ValueError):
@@ -73,7 +78,15 @@ def read_value(text: str, start: int) -> Respelling:
         raise Ambiguous("cut short")
     reader = _Respeller(text, start)
     meaning = reader.value(depth=0)
+    _require_one_reading_of_backslashes(text[start : reader.at])
     return Respelling("".join(reader.out), meaning, tuple(reader.comments), start, reader.at)
+
+
+def _require_one_reading_of_backslashes(source: str) -> None:
+    r"""LaTeX and Windows paths read as escapes: `\frac` as a form feed, `C:\new` as a line end."""
+    kinds = {part.lastgroup for part in _BACKSLASH.finditer(source)} if "\\" in source else set()
+    if "unlikely" in kinds or kinds >= {"stray", "escape"}:
+        raise Ambiguous("backslashes are literal in one place, so an escape may not be one in another")
 
 
 def _never_closes(text: str, start: int) -> bool:
@@ -103,8 +116,6 @@ def _strict_string(body: str) -> str:
         raise Ambiguous("another language's escape, or a literal backslash")
     if "markdown" in kinds and "stray" not in kinds:
         raise Ambiguous("a Markdown escape, or a literal backslash")
-    if "stray" in kinds and "valid" in kinds:
-        raise Ambiguous(r"backslashes are literal in one place, so \n may not be a newline in another")
     return f'"{strict}"'
 
 
