@@ -36,6 +36,20 @@ class Native:
     """The error that such a target gives instead, where the door can say more than a field's name."""
 
 
+@dataclass
+class Marks:
+    """What a door has read in a request that the chat shape has no place for. Only that door changes it."""
+
+    error_flags: dict[int, bool] = field(default_factory=dict)
+    """What the client said of a tool's result, by the number of results before it."""
+    read_only: dict[str, bool] = field(default_factory=dict)
+    """MCP's `readOnlyHint`, by tool."""
+    placeholders: set[str] = field(default_factory=set)
+    """The lines that the door wrote for the model, which are nobody's words."""
+    has_hidden: bool = False
+    """Some of the conversation has no chat form."""
+
+
 @dataclass(frozen=True)
 class Ask:
     """One request for a model. Nothing in it is ever mutated."""
@@ -52,6 +66,7 @@ class Ask:
     """Makes `chat` with the client's `cache_control` in it, which only some chat servers take."""
     avoided: frozenset[str] = frozenset()
     """What the translation for this server is to do without, since the server has rejected it."""
+    marks: Marks = field(default_factory=Marks)
 
     def native_in(self, protocol: str) -> Native | None:
         return self.native if self.native and self.native.protocol == protocol else None
@@ -158,7 +173,7 @@ def leaves_of(value: object, with_keys: bool = False) -> Iterator[Any]:
 
 
 def strings_in(value: object) -> Iterator[str]:
-    """Its keys too."""
+    """The strings of a JSON value, with its keys."""
     return (leaf for leaf in leaves_of(value, with_keys=True) if isinstance(leaf, str))
 
 

@@ -1,0 +1,171 @@
+"""Finds the blocks of a reply: fenced code, diffs, search-and-replace edits, and elements that the client defined.
+
+soma changes no byte in a block. Where a block's end is in doubt the longer reading is taken, and one that never closes
+runs to the end of the text. Feed the parser text in any split, then call `finish`.
+"""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from _soma.lazy import cached_property
+
+Kind = Literal["fence", "diff", "edit", "element"]
+
+_SEARCH = r"^[ \t]*+(?:<{5,9}|-{5,9}) ?(?:SEARCH|ORIGINAL)\b"
+_REPLACE = re.compile(r"^[ \t]*+(?:>{5,9}|\+{5,9}) ?(?:REPLACE|UPDATED)\b.*", re.MULTILINE)
+_PATCH, _PATCH_END = r"^\*\*\* Begin Patch\b", re.compile(r"^\*\*\* End Patch\b", re.MULTILINE)
+_DIFF = r"^(?:diff --git |--- (?:a/|/dev/null|\S+\.\w+\s)|@@ .*@@)"
+_DIFF_END = re.compile(r"^(?![-+ @\\\r\n]|diff |index |(?:new|deleted|old) |rename |similarity |\Z)", re.MULTILINE)
+_OPENING = re.compile(
+    rf"(?P<fence>^[ \t]*+(?:[-*] |\d\. )?(?P<mark>`{{3,}}+(?=[^`\n]*+$)|~{{3,}}+).*)|(?P<edit>{_SEARCH})"
+    rf"|(?P<patch>{_PATCH})|(?P<diff>{_DIFF}.*)|(?<!`)<(?P<tag>[A-Za-z][\w:.-]{{0,40}}+)(?=[\s>/=])",
+    re.MULTILINE,
+)
+_MAY_OPEN = re.compile(r"[`~<@*]|---|diff")
+_THOUGHTS = frozenset({"think", "thinking", "thought", "reasoning", "reflection", "scratchpad", "analysis"})
+_NOT_ACTIONS = _THOUGHTS | {"answer", "response", "example", "b", "i", "em", "strong", "a", "p", "code", "cite", "ref"}
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: Kind
+    start: int
+    end: int
+    is_action: bool
+    """Whether the client reads it from the text and carries it out."""
+    is_closed: bool = True
+
+
+class Syntax:
+    """What a conversation's instructions set up."""
+
+    def __init__(self, instructions: list[str], has_native_tools: bool = False) -> None:
+        self._instructions = instructions
+        self._has_native_tools = has_native_tools
+        self._known: dict[str, bool] = {}
+
+    def defines(self, tag: str) -> bool:
+        """Whether the instructions show this element. `<think>` is the chat template's, whoever names it."""
+        if tag not in self._known and len(self._known) < 200:
+            shapes = (f"<{tag}>", f"</{tag}>", f"<{tag} ", f"<{tag}/")
+            self._known[tag] = tag != "think" and any(shape in text for text in self._instructions for shape in shapes)
+        return self._known.get(tag, False)
+
+    def acts(self, kind: Kind, tag: str = "") -> bool:
+        """A client with native tools only shows code. One without, whose instructions show a fence, may run it."""
+        if kind == "fence":
+            return self._runs_fences
+        return tag not in _NOT_ACTIONS if kind == "element" else kind == "edit" or not self._has_native_tools
+
+    @cached_property
+    def _runs_fences(self) -> bool:
+        return not self._has_native_tools and any("```" in text for text in self._instructions)
+
+
+class BlockParser:
+    """It reads whole lines, so what it knows lags by the line that is still coming."""
+
+    def __init__(self, syntax: Syntax) -> None:
+        self.blocks: list[Block] = []
+        self._syntax = syntax
+        self._line: list[str] = []
+        self._offset = 0
+        self._open: Block | None = None
+        self._awaited: list[re.Pattern[str]] = []
+        """What closes the open block, and each thing that is open inside it."""
+
+    @property
+    def open(self) -> Block | None:
+        """The block that the text is in. Its end is not known yet."""
+        return self._open
+
+    def holds(self, position: int) -> bool:
+        """Whether a position is in a block, closed or not."""
+        if self._open and position >= self._open.start:
+            return True
+        before = bisect_right(self.blocks, position, key=lambda block: block.start) - 1
+        return before >= 0 and position < self.blocks[before].end
+
+    def feed(self, piece: str) -> None:
+        lines, line_end, rest = piece.rpartition("\n")
+        if line_end:
+            self._read("".join([*self._line, lines, line_end]))
+            self._line = []
+        self._line.append(rest)
+
+    def finish(self) -> list[Block]:
+        self._read("".join(self._line))
+        if self._open:
+            self._close(self._offset, is_closed=self._open.kind == "diff" and self._awaited[0] is _DIFF_END)
+        return self.blocks
+
+    def _read(self, text: str) -> None:
+        at = 0
+        if self._open or _MAY_OPEN.search(text):
+            while found := (self._awaited[-1] if self._open else _OPENING).search(text, at):
+                at = self._inside(found) if self._open else self._outside(found)
+        self._offset += len(text)
+
+    def _outside(self, found: re.Match[str]) -> int:
+        """Opens the block that begins here, if one does. Returns where to read on."""
+        kind: Kind
+        if tag := found["tag"]:
+            if not self._syntax.defines(tag):
+                return found.end()
+            kind, awaited = "element", _element_end(tag)
+        elif found["fence"]:
+            kind, awaited = "fence", _fence_end(found["mark"][:20])
+        else:
+            kind = "edit" if found["edit"] else "diff"
+            awaited = _REPLACE if found["edit"] else _PATCH_END if found["patch"] else _DIFF_END
+        is_action = self._syntax.acts(kind, tag) or (
+            kind == "fence" and "diff" in found[0] and self._syntax.acts("diff")
+        )
+        self._open, self._awaited = Block(kind, self._offset + found.start(), -1, is_action), [awaited]
+        if tag and (empty := _EMPTY_ELEMENT.match(found.string, found.end())):
+            self._close(self._offset + empty.end())
+            return empty.end()
+        return found.end()
+
+    def _inside(self, found: re.Match[str]) -> int:
+        assert self._open
+        if found.lastgroup == "edit":  # the lines that it replaces may hold anything, fences too
+            self._open = Block(self._open.kind, self._open.start, -1, is_action=True)
+            self._awaited.append(_REPLACE)
+        elif found.lastgroup == "nested":
+            self._awaited.append(found.re)
+        elif len(self._awaited) > 1:
+            self._awaited.pop()
+        else:
+            self._close(self._offset + found.end())
+        return found.end()
+
+    def _close(self, end: int, is_closed: bool = True) -> None:
+        assert self._open
+        self.blocks.append(Block(self._open.kind, self._open.start, end, self._open.is_action, is_closed))
+        self._open = None
+
+
+_EMPTY_ELEMENT = re.compile(r"[^<>\n]{0,1000}/>")
+
+
+def blocks_in(text: str, syntax: Syntax) -> list[Block]:
+    parser = BlockParser(syntax)
+    parser.feed(text)
+    return parser.finish()
+
+
+@lru_cache(maxsize=64)
+def _fence_end(mark: str) -> re.Pattern[str]:
+    """Models nest fences of one length, so a fence that names a language opens another."""
+    fence = rf"^[ \t]*+{mark}{mark[0]}*+"
+    return re.compile(rf"(?P<edit>{_SEARCH})|(?P<nested>{fence}(?=[\w+-]++[ \t\r]*+$))|{fence}", re.MULTILINE)
+
+
+@lru_cache(maxsize=256)
+def _element_end(tag: str) -> re.Pattern[str]:
+    name = re.escape(tag)
+    return re.compile(rf"(?P<nested><{name}>)|</{name}\s{{0,9}}>")

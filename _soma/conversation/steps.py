@@ -1,0 +1,100 @@
+"""An earlier call with its result, and what came of it."""
+
+import re
+from typing import Any, Literal
+
+from _soma.conversation.calls import Call, Parsed
+from _soma.conversation.tools import Tool
+from _soma.conversation.turns import Turn
+from _soma.language.english import results
+from _soma.lazy import cached_property
+
+Outcome = Literal["ok", "failed", "unknown"]
+_Reading = Literal["ok", "failed", "unknown", "mixed"]
+
+_HEAD = 300
+_MOST_PARSED = 20_000
+"""An error is short. A longer result is data."""
+_NOT_A_LETTER = re.compile("[^a-z]")
+
+
+class Step:
+    def __init__(self, tool: Tool, call: Call, turn: Turn, error_flag: bool | None, after_question: bool) -> None:
+        self.tool = tool
+        self.call = call
+        self.position = turn.position
+        self.after_question = after_question
+        self._turn = turn
+        self._error_flag = error_flag
+
+    @property
+    def result(self) -> str:
+        return self._turn.words
+
+    @property
+    def outcome(self) -> Outcome:
+        """A time-out, a lost result and a failure in part are `unknown`: the deed may have been done."""
+        return "unknown" if self._reading == "mixed" else self._reading
+
+    @property
+    def shows_failure(self) -> bool:
+        """Whether it failed, if only in part."""
+        return self._reading in ("failed", "mixed")
+
+    @property
+    def may_have_acted(self) -> bool:
+        """A command that fails may have done a part of its work first."""
+        return self.tool.effect == "general" or (self.tool.effect != "reads" and self.outcome != "failed")
+
+    @property
+    def is_cleared(self) -> bool:
+        """Whether the client has taken the result out, so that the model no longer sees it."""
+        return len(self.result) < _HEAD and bool(results.CLEARED.fullmatch(self.result))
+
+    @cached_property
+    def _reading(self) -> _Reading:
+        head = self.result[:_HEAD]
+        if self._error_flag is False:
+            return "ok"
+        read = "unknown" if self.is_cleared else _read(self.result)
+        if self._error_flag and read != "mixed":
+            read = "failed"
+        is_bare_notice = len(self.result) < _HEAD and not head.startswith(("{", "["))
+        return "unknown" if (read == "failed" or is_bare_notice) and results.LOST_ANSWER.search(head) else read
+
+
+def standing_failures(steps: list[Step]) -> list[Step]:
+    """The steps that failed, if only in part, and were their tool's last."""
+    return [step for step in {step.tool.name: step for step in steps}.values() if step.shows_failure]
+
+
+def _read(result: str) -> _Reading:
+    if result.startswith(("{", "[")):
+        parsed = Parsed.of(result) if len(result) <= _MOST_PARSED else Parsed()
+        if not parsed.fault:
+            return _read_members(parsed.value) if isinstance(parsed.value, dict) else "ok"
+    if results.FAILURES_AMONG_MORE.search(f"{result[:_HEAD]}\n{result[-_HEAD:]}"):
+        return "mixed"
+    return "failed" if results.FAILURE.search(result[:_HEAD]) else "ok"
+
+
+def _read_members(value: dict[str, Any]) -> _Reading:
+    """Only the outermost members speak of the call. An error further in is part of what it returned."""
+    members = {_NOT_A_LETTER.sub("", key.lower()): item for key, item in value.items()}
+
+    def given(keys: frozenset[str]) -> list[Any]:
+        return [members[key] for key in keys & members.keys()]
+
+    statuses = {str(status).lower() for status in given(results.STATUS_KEYS)}
+    successes = given(results.SUCCESS_KEYS)
+    if any(success is False for success in successes) or statuses & results.FAILED_STATUSES:
+        return "failed"
+    if any(code not in (0, "0", None) for code in given(results.EXIT_KEYS)):
+        return "failed"
+    errors = [error for error in given(results.ERROR_KEYS) if error and str(error).lower() not in ("none", "null", "0")]
+    if errors or any(given(results.FAILED_KEYS)):
+        counts = (
+            item for key, item in members.items() if key.endswith(("ed", "sent")) and key not in results.FAILED_KEYS
+        )
+        return "mixed" if not errors or any(successes) or any(counts) else "failed"
+    return "ok"

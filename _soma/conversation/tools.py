@@ -1,0 +1,87 @@
+"""A declared tool, and what calling it can do."""
+
+import re
+from functools import lru_cache
+from typing import Any, Literal
+
+from _soma.completion import Json, member
+from _soma.language.english import names
+from _soma.language.text import words_of_name
+from _soma.lazy import cached_property
+from _soma.task import read_only_hint
+
+Effect = Literal["reads", "acts", "general", "unknown"]
+"""A `general` tool runs commands or code, and so can do nearly anything."""
+
+_NAMESPACE = re.compile(r".*(?:__|[./:])(?=.*[A-Za-z])")
+_LONGEST_NAME = 200
+
+
+class Tool:
+    def __init__(self, name: str, declaration: Json | None = None, is_read_only: bool | None = None) -> None:
+        """`is_read_only` is MCP's `readOnlyHint`, where a door has read one."""
+        self.name = name
+        self.declaration = declaration or {}
+        self._is_read_only = is_read_only
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """The words of its name, without its namespace."""
+        return _words_of(self.name[-_LONGEST_NAME:])
+
+    @property
+    def is_function(self) -> bool:
+        return bool(self.declaration.get("type", "function") == "function")
+
+    @property
+    def description(self) -> str:
+        return str(member(self.declaration, "function", "description") or "")
+
+    @property
+    def schema(self) -> Any:
+        return member(self.declaration, "function", "parameters")
+
+    @property
+    def arguments(self) -> Json:
+        """The schema of each argument, by its name."""
+        listed = member(self.schema, "properties")
+        return listed if isinstance(listed, dict) else {}
+
+    @cached_property
+    def effect(self) -> Effect:
+        hint = read_only_hint(self.declaration) if self._is_read_only is None else self._is_read_only
+        named = _effect_of(self.words)
+        if hint or (hint is None and named == "reads"):
+            return "reads"
+        if named == "general" or not names.RUNNABLE.isdisjoint(self.arguments):
+            return "general"
+        return named if hint is None else "acts"
+
+    @property
+    def writes_files(self) -> bool:
+        """Whether it may change a file that its caller names."""
+        return self.effect != "reads" and any(map(names_a_path, self.arguments))
+
+
+def names_a_path(argument: str) -> bool:
+    return not names.PATHS.isdisjoint(words_of_name(argument)[-1:])
+
+
+@lru_cache(maxsize=4096)
+def _words_of(name: str) -> tuple[str, ...]:
+    return tuple(words_of_name(_NAMESPACE.sub("", name, count=1)))
+
+
+def _effect_of(words: tuple[str, ...]) -> Effect:
+    """What a name says. One that can be read both ways says nothing, since a wrong `reads` would hide an action."""
+    verbs = [word for word in words if word in names.READS or word in names.ACTS or word in names.GENERAL]
+    if not verbs:
+        if words and words[-1] in names.READINGS:
+            return "reads"
+        return "unknown" if names.MAY_BE_NOUNS.isdisjoint(words) else "acts"
+    if verbs[0] not in names.READS:
+        return "acts" if names.GENERAL.isdisjoint(words) or words[0] in names.ACTS else "general"
+    is_joined = not {"and", "or"}.isdisjoint(words) and not names.ACTS.isdisjoint(words)
+    is_phrasal = verbs[0] == "check" and not {"in", "out"}.isdisjoint(words)
+    may_lead = words[0] in names.MAY_BE_NOUNS and verbs[0] in ("query", "list", "check", "view")
+    return "unknown" if is_joined or is_phrasal or may_lead or words[-1] in names.ACTS else "reads"

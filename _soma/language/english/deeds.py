@@ -1,0 +1,89 @@
+"""How a deed is asked for, and how a reply says that it was done. The patterns are for text in lower case."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Deed:
+    """A kind of action, such as sending or cancelling."""
+
+    done: str
+    """A pattern for the words that say that it was done."""
+    verbs: frozenset[str]
+    """The words for it in a tool's name or a request."""
+    also_asked: frozenset[str] = frozenset()
+    """More words for it in a request."""
+    needs_object: bool = False
+    """It may also be done to the reply's own text, so the tool must be for the thing that is spoken of."""
+
+
+def _deed(done: str, verbs: str, also_asked: str = "", needs_object: bool = False) -> Deed:
+    pattern = done.replace(" ", "|").replace("_", " ")
+    return Deed(pattern, frozenset(verbs.split()), frozenset(also_asked.split()), needs_object)
+
+
+LOOKING = _deed(
+    "looked_up searched checked queried retrieved fetched pulled_up",
+    "get lookup look search check query retrieve fetch find read list",
+    needs_object=True,
+)
+DEEDS = (
+    _deed(
+        "sent emailed messaged forwarded notified texted",
+        "send email mail forward notify sms",
+        "text message resend reply inform",
+    ),
+    _deed("cancell?ed", "cancel"),
+    _deed("booked reserved scheduled rescheduled", "book reserve schedule reschedule"),
+    _deed("refunded reimbursed", "refund", "reimburse"),
+    _deed("paid charged transferred", "pay charge transfer"),
+    _deed("ordered purchased bought placed", "purchase buy place checkout", "order"),
+    _deed("deleted purged erased", "delete purge erase remove drop"),
+    _deed("deployed published posted uploaded pushed merged committed", "deploy publish post upload push merge commit"),
+    _deed("restarted rebooted stopped started", "restart reboot stop start", needs_object=True),
+    _deed("saved stored recorded logged", "save store record log write remember", "note"),
+    _deed("submitted filed escalated", "submit file escalate create"),
+    _deed(
+        "created added opened made written wrote set_up",
+        "create add open new insert write make",
+        "set implement schedule",
+        needs_object=True,
+    ),
+    _deed(
+        "updated changed modified edited fixed set",
+        "update change modify edit set patch",
+        "fix correct rename refactor implement",
+        needs_object=True,
+    ),
+    _deed("removed closed", "remove delete close", needs_object=True),
+    _deed("ran run executed", "run execute exec", "rerun test"),
+    LOOKING,
+)
+
+ADVERBS = r"(?:(?:just|now|already|also|successfully|gone ahead and|went ahead and|all) )*+"
+CLAIM = re.compile(
+    rf"\b(?:(?P<own>i|we)(?:'ve| have)? |(?:has|have|'s) {ADVERBS}been |(?:was|were) (?=successfully|\w+ successfully)"
+    rf"|(?:is|are) (?=now )){ADVERBS}(?P<verb>[a-z]+(?: up)?)\b"
+    r"|^\W*(?:\w+ ){0,2}?(?P<bare>sent|[a-z]+ed)(?: successfully| to \S+)?[.!]*$"
+)
+DONE = re.compile(r"\W*(?:all )?(?:done|set|sorted|taken care of)\W*")
+HEDGE = re.compile(
+    r"\b(?:if|once|when|after|until|unless|whether|before|would|could|might|may|should|will|not|never|no|nothing"
+    r"|none|earlier|previously|yesterday|last (?:week|month|time)|ago|you (?:said|mentioned)|according)\b|n't\b"
+)
+PRESENTS_TEXT = re.compile(r"\b(?:below|above|here|following|as follows|draft|version)\b|:\s*$")
+WORK = re.compile(r"\b(?:files?|tests?|scripts?|commands?|director(?:y|ies)|folders?|branch|packages?)\b|\w[./]\w")
+"""The things that a shell works on."""
+HOW_MANY = re.compile(r"\b(?:all|both|each|every\w*|two|three|four|five)\b")
+
+_POLITE = r"(?:(?:please|kindly|now|also|just|then|first|ok|okay|yes|so|go ahead and|help me(?: to)?),? )*+"
+COMMAND = re.compile(rf"(?:^\W*|[,;:] |\b(?:and|then|but) ){_POLITE}(?P<verb>[a-z]+)\b(?! (?:status|policy|of|is)\b)")
+WISH = re.compile(
+    r"\b(?:please|let's|(?:can|could|would|will) (?:you|we)|(?:want|need|like|wish|love|have) (?:you )?to"
+    rf"|(?:want|need|like|request) an?(?: full)?) {_POLITE}(?P<verb>[a-z]+)"
+)
+OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|i (?:can|will)|i'll|me to|proceed (?:to|with)(?: the)?) (\w+)")
+YES = re.compile(r"\W*(?:yes|yeah|yep|sure|ok|okay|please do|go ahead|do it|proceed|confirm(?:ed)?)\b")
+NEGATED = re.compile(r"(?:\b(?:not|never|without|no need)\b|n't\b)(?:(?!\bbut\b)[^;])*")
+"""What follows a negation asks for nothing."""

@@ -1,0 +1,203 @@
+"""What a sentence of a reply does: announce, offer, assert, admit or think aloud. The patterns are for lower case."""
+
+import re
+
+_WILL = (
+    r"\b(?:let me|let's|let us|allow me to|i'll|i will|i shall|(?:i'm|i am) (?:now )?(?:going|about) to|while i"
+    r"|(?<=now )i (?:need|have) to|i need to) (?:(?:now|first|next|then|just|quickly|also|go ahead and|try (?:to|and)"
+    r"|need to|proceed (?:to|with|by)|(?:start|begin) by|take a|have a|do a|quick) )*+"
+)
+INTENT = re.compile(_WILL + r"(?P<verb>[a-z-]+)(?P<rest>.*)|^(?:now |i'm |i am )+(?P<doing>[a-z]+ing)\b")
+LOOKS = re.compile(
+    r"(?:double-|re-?)?(?:check|look|search|find|retriev|fetch|pull|quer[yi]|verif[yi]|inspect|examin|investigat|locat"
+    r"|read|open|scan|grep|brows|explor)(?:e|n?ing)?"
+)
+RUNS = re.compile(r"(?:re-?)?(?:run|execut|invok|test|install|fix|edit|patch|process|submit)(?:e|n?ing)?")
+WORKS = re.compile(
+    r"(?:analy[sz]|pars|count|extract|list|creat|writ|rewrit|sav|updat|add|remov|delet|mov|build|merg|implement|refactor"
+    r"|modify|chang|apply|replac|renam|commit|configur|wir|debug|mak|set)(?:e|t?ing)?"
+)
+"""With a tool that runs commands or writes files, these are done by a call too."""
+A_TOOL = re.compile(r"\b(?:tool|function|api|command)\b")
+UNDER_WAY = re.compile(r"(?:checking|looking|searching|fetching|retrieving|running)\b[^,]{0,60}(?:now\W*|\.\.\.|…|:)$")
+STAND_BY = re.compile(
+    r"\W*(?:(?:just |give me )?(?:one|a) (?:moment|sec(?:ond)?|minute)|(?:please )?(?:hold on|hang on|wait"
+    r"|bear with me|stand by)(?: (?:for )?a (?:moment|sec\w*|minute))?|this (?:may|might|will"
+    r"|should) (?:only )?take [^.]{0,30})(?:,? please)?\W*$"
+)
+NOT_NOW = re.compile(
+    r"\b(?:(?<!see )(?<!check )(?<!out )(?<!verify )if|once|when(?:ever)?|after|as soon as|until|unless|should you"
+    r"|tomorrow|later|tonight|next (?:time|week|month)|from now on|going forward|in (?:the )?future|always|every"
+    r"|you(?:'d)? (?:like|want)|look forward|looking forward|with you|you to|(?:and|then) i'll|make sure|a note)\b"
+)
+"""An offer, a promise for later, or a step that waits for the user."""
+ASKS_THE_USER = re.compile(
+    r"[?？]|\b(?:let me know|please (?!wait|hold|bear|give me a|stand)|confirm\b|say the word|need your)"
+)
+
+AS_AN_EXAMPLE = re.compile(r"\b(?:e\.g|(?<!@)examples?(?!\.\w)|such as|like|format|instance|say|suggest)\b")
+ID_LABEL = re.compile(
+    r"\b(?:ids?|(?:confirmation|tracking|reference|order|booking|reservation|ticket|account|invoice|case|transaction)"
+    r"(?: (?:number|code|no\.?))?|email(?: address)?)(?: is|[*: ])[\s*:`#\"']*$"
+)
+BLANK_FOR_AN_ID = re.compile(r"(?<= is )\[(?:your |insert )?(?:[a-z]+[ _]){1,2}(?:id|number|code)(?: here)?\](?!\()")
+PLACEHOLDER = re.compile(
+    r"<[\w -]+>|\[[a-z_ -]+\]|\{\{?[\w ]+\}\}?|(?:your|my|the|insert|enter|example|sample)[_ -][a-z_ -]+|[\w-]*[_-]here"
+    r"|x{3,}|placeholder|unknown|tbd"
+)
+NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|unknown|unspecified|unavailable|not \w+|tbd|x{3,})?\W*")
+"""What a model writes in a field for which it gives no value."""
+
+ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|\w{3,}ed|came|comes|costs?|shows?|says?|states?)\b|'s\b")
+ABOUT_IT = re.compile(r"\W*(?:it|they|both|all|every\w+)\b")
+ADMITS = re.compile(
+    r"\b(?:fail\w*|errors?|problems?|issues?|unsuccessful\w*|invalid|missing|but|still|broken?|rejected|declined)\b"
+)
+ADVISES = re.compile(
+    r"\b(?:should|must|might|could|would|can|please|try|let's|how about|need to|best)\b"
+    r"|^\W*(?:take|call|ring|dial|go|ask|see|visit|use|contact|talk|speak|check|consider|look|read|write|keep|leave)\b"
+)
+THINKS_ALOUD = re.compile(
+    r"\bthe user(?:'s)? (?:is |has )?(?:ask|want|need|said|question|request|mention)"
+    r"|^\W*(?:hmm+|wait,|(?:okay|ok|alright),? (?:so|let)|let me think|(?:so |first,? |now )?(?:i|we) (?:should|need to)"
+    r"|thinking:|thought:|reasoning:)"
+)
+
+COMMON = frozenset(
+    [
+        "a",
+        "about",
+        "after",
+        "again",
+        "all",
+        "already",
+        "also",
+        "am",
+        "an",
+        "and",
+        "any",
+        "are",
+        "as",
+        "at",
+        "be",
+        "because",
+        "been",
+        "before",
+        "being",
+        "both",
+        "but",
+        "by",
+        "can",
+        "cannot",
+        "could",
+        "did",
+        "didn",
+        "do",
+        "does",
+        "done",
+        "don",
+        "due",
+        "each",
+        "error",
+        "for",
+        "from",
+        "get",
+        "got",
+        "had",
+        "has",
+        "have",
+        "haven",
+        "he",
+        "her",
+        "here",
+        "him",
+        "his",
+        "how",
+        "however",
+        "i",
+        "if",
+        "in",
+        "instead",
+        "into",
+        "is",
+        "isn",
+        "it",
+        "its",
+        "just",
+        "later",
+        "may",
+        "me",
+        "more",
+        "my",
+        "no",
+        "none",
+        "not",
+        "nothing",
+        "now",
+        "of",
+        "on",
+        "one",
+        "only",
+        "or",
+        "other",
+        "our",
+        "out",
+        "please",
+        "s",
+        "she",
+        "should",
+        "since",
+        "so",
+        "some",
+        "sorry",
+        "still",
+        "t",
+        "than",
+        "that",
+        "the",
+        "their",
+        "them",
+        "then",
+        "there",
+        "these",
+        "they",
+        "this",
+        "those",
+        "through",
+        "to",
+        "too",
+        "tried",
+        "try",
+        "unable",
+        "unfortunately",
+        "until",
+        "up",
+        "us",
+        "ve",
+        "was",
+        "wasn",
+        "we",
+        "were",
+        "what",
+        "when",
+        "where",
+        "which",
+        "while",
+        "who",
+        "why",
+        "will",
+        "with",
+        "would",
+        "yes",
+        "yet",
+        "you",
+        "your",
+        "couldn",
+        "fail",
+        "failed",
+        "result",
+        "tool",
+        "successfully",
+    ]
+)
+"""Words that carry no fact of their own."""

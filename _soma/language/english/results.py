@@ -1,0 +1,37 @@
+"""How a tool's result says that its call failed, may have worked, or is not over."""
+
+import re
+
+FAILURE = re.compile(
+    r"""\A\W*+(?:\w{0,40}(?:error|exception)\b(?!s?\W{1,3}(?:none|null|false|0)\b)|fail(?:ed|ure)\b(?!\W{1,3}0\b)|fatal\b
+             |traceback\b|invalid\b|cannot\b|could\ not\b|unable\b|no\ such\b|4\d\d\ [a-z]|exit(?:\ code)?:?\ ?[1-9])
+      | \A[^\n\d]{0,80}\b(?<!no\ )(?<!not\ )(?<!none\ )(?:failed(?!\W{1,3}0\b)|denied|not\ found)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+FAILURES_AMONG_MORE = re.compile(r"\b[1-9]\d* (?:\w+ )?fail(?:ed|ures?|ing)\b", re.IGNORECASE)
+LOST_ANSWER = re.compile(
+    r"\b(?:time.?out(?:error|exception)?|timed.out|etimedout|deadline.exceeded|connection (?:was )?(?:reset|lost|closed"
+    r"|aborted)|econnreset|no response|interrupted|bad gateway|internal server error|50[024])\b",
+    re.IGNORECASE,
+)
+"""The call may have worked, and only its answer been lost."""
+PASSING_FAULT = re.compile(
+    r"\b(?:temporar\w+|try again|retry|rate.?limit\w*|unavailable|busy|connection|429|503)\b", re.IGNORECASE
+)
+UNFINISHED = re.compile(
+    r"\b(?:pending|running|queued|in.progress|processing|waiting|starting|building|provisioning|deploying|not (?:yet"
+    r"|ready)|still|has_?more\W+true|(?:done|ready|complete|finished)\W+false)\b|\d ?%",
+    re.IGNORECASE,
+)
+CLEARED = re.compile(
+    r"\s*[\[<(][^\n]{0,120}\b(?:cleared|removed|pruned|omitted|elided|truncated|compacted)\b[^\n]{0,120}[\]>)]\s*",
+    re.IGNORECASE,
+)
+"""What a client writes in place of an old result, to save room."""
+
+ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "iserror", "errormessage", "errorcode"})
+SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
+STATUS_KEYS = frozenset({"status", "result", "outcome"})
+EXIT_KEYS = frozenset({"exitcode", "returncode", "exitstatus"})
+FAILED_KEYS = frozenset({"failed", "failures", "bounced", "rejected"})
+FAILED_STATUSES = frozenset({"error", "fail", "failed", "failure"})
