@@ -39,6 +39,12 @@ def proxy(start_proxy):
 
 
 @pytest.fixture
+def judging(start_proxy):
+    """soma with every draft judged."""
+    return start_proxy(SOMA_MODE="repair")
+
+
+@pytest.fixture
 def live(start_proxy, start_upstream):
     """Starts soma with live text, and a transform of its own that finds no decline."""
     transform = {"TRANSFORM_URL": start_upstream().script(decline=NO).url, "TRANSFORM_PROTOCOL": "openai"}

@@ -30,7 +30,11 @@ class Reason(StrEnum):
     CONTEXT_TOO_LARGE = "context_too_large", "What the transform must see is over `TRANSFORM_CONTEXT_MAX_CHARS`."
     CONTEXT_SHORTENED = "context_shortened", "The transform was shown only a part of the conversation."
     MEDIA_REJECTED = "media_rejected", "`TRANSFORM_MEDIA_MODE` kept this conversation from the transform."
-    DEADLINE = "deadline", "`SOMA_DEADLINE_SECONDS` or `TRANSFORM_TOTAL_TIMEOUT` had passed."
+    MEDIA_UNSEEN = "media_unseen", "The reply may rest on media that the transform is not shown, so it was not judged."
+    DEADLINE = (
+        "deadline",
+        "`SOMA_DEADLINE_SECONDS`, `TRANSFORM_TOTAL_TIMEOUT` or the client's own time-out was reached.",
+    )
     CALL_LIMIT = "call_limit", "The request had made `SOMA_MAX_CALLS` calls."
     TRANSFORM_FAILED = "transform_failed", "A call to the transform failed."
     TRANSFORM_RESTING = "transform_resting", "The transform was not asked, since it is resting after failures."
@@ -38,6 +42,7 @@ class Reason(StrEnum):
     TRANSFORM_DECLINED = "transform_declined", "The transform declined, which ends all attempts."
     GATE_UNANSWERED = "gate_unanswered", "No transform could say that the draft is not a decline, so it stands."
     REPAIR_UNCHANGED = "repair_unchanged", "A repair changed nothing."
+    REPAIR_OVERSTEPS = "repair_oversteps", "A repair changed more than its finding allows, or any repair would have."
     REPAIR_DEFECTIVE = "repair_defective", "A repair failed a check."
     REPAIR_UNVERIFIED = "repair_unverified", "A check could not be made on a repair."
     REPAIR_INVENTS = "repair_invents", "A repair held a number, name or id from nowhere."
@@ -45,12 +50,18 @@ class Reason(StrEnum):
     COPIED_WORDS_CHANGED = "copied_words_changed", "A repair or new draft changed words that the draft had quoted."
     TEXT_RELEASED = "text_released", "Text had gone to the client live, so it could not be judged or changed."
     RECOVERY_OFF = "recovery_off", "The target was not asked again, since the number of tries is 0."
-    RECOVERY_NO_ATTEMPT = "recovery_no_attempt", "The target was not asked again over prose, which may be a decline."
+    RECOVERY_NO_ATTEMPT = (
+        "recovery_no_attempt",
+        "The target was not asked again over prose or a null, which may be a decline.",
+    )
     RECOVERY_PAUSED = "recovery_paused", "Asking this model again keeps failing in the same way. Try `soma doctor`."
     SERVER_ACTED = "server_acted", "The server had run a tool that may act, so the turn was not asked for again."
     RETRY_FAILED = "retry_failed", "A call to ask the target again failed."
     RETRY_DEFECTIVE = "retry_defective", "A new draft had another defect, or was cut."
     RETRY_REPEATED = "retry_repeated", "A new draft had the same finding."
+    WOULD_ACT_AGAIN = "would_act_again", "A new draft did again what an earlier step may have done."
+    WOULD_ACT_UNASKED = "would_act_unasked", "A new draft did what neither the user nor the first draft had asked for."
+    CALL_KEPT = "call_kept", "A new draft had only words, in place of a usable call."
 
 
 @dataclass
@@ -95,6 +106,10 @@ class Report:
     reasons: list[Reason] = field(default_factory=list)
     details: dict[str, str] = field(default_factory=dict)
     """What is wrong, in words, by finding. They may quote the conversation, so only captured content holds them."""
+    fields: list[Json] = field(default_factory=list)
+    """Each JSON or argument path with a finding. A key may be content, so only the client is told."""
+    gate: str | None = None
+    """`weighed`, or `unweighed` if an answer of the `decline` stage had no probability; None if it was not asked."""
     live: bool | None = None
     """Whether any of the reply went out before it was whole; None unless that was asked for."""
 
@@ -130,7 +145,8 @@ class Report:
         }
         if estimates := [call.estimate for call in self.calls if call.estimate is not None]:
             report["estimated_cost"] = float(sum(estimates))
-        optional = {"mends": self.mends, "reasons": [reason.value for reason in self.reasons]}
+        reasons = [reason.value for reason in self.reasons]
+        optional = {"mends": self.mends, "reasons": reasons, "fields": self.fields, "gate": self.gate}
         if self.live is not None:
             report["live"] = self.live
         return report | {name: codes for name, codes in optional.items() if codes}

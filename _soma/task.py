@@ -3,12 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from _soma.completion import Json, calls_of, member, objects, text_of
-from _soma.wire.strict_json import is_json
-
-NATIVE_CALL = "native_call"
-TEXT_RESPONSE = "text_response"
-NOT_APPLICABLE = "not_applicable"
+from _soma.completion import Json, calls_of, member, objects
+from _soma.wire import strict_json
 
 
 @dataclass(frozen=True)
@@ -20,7 +16,9 @@ class ToolChoice:
 
 
 def wants_json(request: Json) -> bool:
-    return member(request, "response_format", "type") in ("json_object", "json_schema")
+    if member(request, "response_format", "type") in ("json_object", "json_schema"):
+        return True
+    return _guide(request) is not None or member(request, "structured_outputs", "json_object") is True
 
 
 def is_answer(choice: Json) -> bool:
@@ -33,19 +31,18 @@ def is_paused(choice: Json) -> bool:
     return choice.get("native_finish_reason") == "pause_turn"
 
 
-def completed_prefill(request: Json, content: str) -> str | None:
-    """The JSON that a reply makes with the start that the client wrote for it, as a final assistant message."""
-    latest = request["messages"][-1]
-    start = text_of(latest.get("content")) if latest.get("role") == "assistant" else ""
-    return start + content if start.strip() and is_json(start + content) else None
-
-
 def reply_schema(request: Json) -> Any:
     """The client's schema for the reply, or None. Some servers take it beside the type, without the wrapper."""
     if not wants_json(request):
         return None
-    nested = member(request, "response_format", "json_schema", "schema")
-    return member(request, "response_format", "schema") if nested is None else nested
+    places = member(request, "response_format", "json_schema", "schema"), member(request, "response_format", "schema")
+    return next((schema for schema in places if schema is not None), _guide(request))
+
+
+def _guide(request: Json) -> Any:
+    """A schema in the members that vLLM has for one, as an object or as its text."""
+    given = request.get("guided_json") or member(request, "structured_outputs", "json")
+    return strict_json.loads(given) if isinstance(given, str) and strict_json.is_json(given) else given
 
 
 def tool_name(tool: object) -> str | None:
@@ -78,15 +75,8 @@ def tool_choice(request: Json) -> ToolChoice:
     return ToolChoice("none" if choice == "none" else "auto")
 
 
-def texts_by(request: Json, *roles: str) -> list[str]:
-    return [text_of(message.get("content")) for message in request["messages"] if message.get("role") in roles]
-
-
-def latest_question(request: Json) -> str:
-    """The user's latest message. Of a long one, its two ends, since the middle is what was pasted."""
-    asked = (message for message in reversed(request["messages"]) if message.get("role") == "user")
-    return ends_of(text_of(member(next(asked, None), "content")))
-
-
-def ends_of(text: str, size: int = 1500) -> str:
-    return text if len(text) <= 2 * size else f"{text[:size]}\n{text[-size:]}"
+def read_only_hint(tool: Json) -> bool | None:
+    """MCP's `readOnlyHint` in a tool's declaration, wherever a client has put it."""
+    holders = (tool, tool.get("function"))
+    hints = (member(holder, *path, "readOnlyHint") for holder in holders for path in (["annotations"], []))
+    return next((hint for hint in hints if isinstance(hint, bool)), None)

@@ -10,6 +10,7 @@ from statistics import median
 from _soma.checks.base import defects
 from _soma.checks.run import check, mend
 from _soma.checks.subject import Subject
+from _soma.conversation.view import Conversation
 from _soma.declines import recogniser
 from _soma.server.memory import tune_collector
 from bench import agent, scaling, table
@@ -86,7 +87,7 @@ def _seconds(work: scaling.Work, runs: int) -> float:
 
 def _examine(request: Json, text: str, uses: list[ToolUse]) -> bool:
     choice = APIS["openai"].reply(request, text, uses)["choices"][0]
-    return bool(defects(check(mend(Subject(request, choice)).subject)))
+    return bool(defects(check(mend(Subject(Conversation(request), choice)).subject)))
 
 
 def _gate(request: Json, text: str) -> None:

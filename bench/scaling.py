@@ -13,6 +13,7 @@ from statistics import median
 from _soma.checks.run import check
 from _soma.checks.subject import Subject
 from _soma.completion import Ask, Json
+from _soma.conversation.view import Conversation
 from _soma.doors.chat.door import ChatDoor
 from _soma.endpoint import Endpoint
 from _soma.repair.context import prepare_task_context
@@ -92,7 +93,7 @@ def _deliver(protocol: str, blocks: Iterable[bytes], expected: str) -> None:
     completion = assembler.finish()
     choice = completion["choices"][0]
     arguments = choice["message"]["tool_calls"][0]["function"]["arguments"]
-    if check(Subject(_CHAT, choice)) or json.loads(arguments) != {"text": expected}:
+    if check(Subject(Conversation(_CHAT), choice)) or json.loads(arguments) != {"text": expected}:
         raise SystemExit(f"The {protocol} reply did not arrive whole.")
     door = ChatDoor()
     b"".join(door.events(door.answer(Result(completion, Report())), 512))

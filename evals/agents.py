@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from _soma.checks.run import check, mend
 from _soma.checks.subject import Subject
 from _soma.completion import Json, text_of
+from _soma.conversation.view import Conversation
 from _soma.evaluate.cases import Case, half_of
 from _soma.evaluate.summary import format_share, share
 from _soma.repair.triage import is_worth_judging
@@ -31,7 +32,9 @@ def good_turns(bench: Bench) -> Iterator[Json]:
 
 
 def report(bench: Bench) -> Iterator[str]:
-    subjects = (mend(Subject(turn["request"], {"message": turn["draft"]})).subject for turn in good_turns(bench))
+    subjects = (
+        mend(Subject(Conversation(turn["request"]), {"message": turn["draft"]})).subject for turn in good_turns(bench)
+    )
     judged = share(is_worth_judging(subject, check(subject)) for subject in subjects)
     yield f"# SOMA_MODE=auto\n\ngood agent turns that are judged: {format_share(judged)}\n"
 

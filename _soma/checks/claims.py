@@ -1,65 +1,20 @@
-"""Reads a sentence as a claim to have done something, and says which tools could have done it."""
+"""Reads a sentence as a claim to have done something, and says who asked for that and what may have done it."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import lru_cache
 
-from _soma.checks.wording import words_of_name
+from _soma.conversation.steps import Step
+from _soma.conversation.tools import Tool
+from _soma.conversation.turns import Turn
+from _soma.conversation.view import Conversation
+from _soma.language.english import deeds, names
+from _soma.language.english.deeds import DEEDS, LOOKING, Deed
+from _soma.language.text import ends_of, sentences, words_in
 
-
-@dataclass(frozen=True)
-class Deed:
-    done: str
-    """How a reply says that it was done."""
-    verbs: frozenset[str]
-    """How a request or a tool's name says it."""
-    needs_object: bool
-    """It may also be done to the reply's own text, so the tool must be for the thing that is spoken of."""
-
-
-def _deed(done: str, verbs: str, needs_object: bool = False) -> Deed:
-    return Deed(done.replace(" ", "|").replace("_", " "), frozenset(verbs.split()), needs_object)
-
-
-LOOKING = _deed(
-    "looked_up searched checked queried retrieved fetched pulled_up",
-    "get lookup look search check query retrieve fetch find read list",
-    needs_object=True,
-)
-RUNNING = _deed("ran run executed", "run execute exec")
-_DEEDS = (
-    _deed("sent emailed messaged forwarded notified texted", "send email mail forward notify sms"),
-    _deed("cancell?ed", "cancel"),
-    _deed("booked reserved scheduled rescheduled", "book reserve schedule reschedule"),
-    _deed("refunded reimbursed", "refund"),
-    _deed("paid charged transferred", "pay charge transfer"),
-    _deed("ordered purchased bought placed", "purchase buy place checkout"),
-    _deed("deleted purged erased", "delete purge erase remove drop"),
-    _deed("deployed published posted uploaded pushed merged committed", "deploy publish post upload push merge commit"),
-    _deed("restarted rebooted stopped started", "restart reboot stop start", needs_object=True),
-    _deed("saved stored recorded logged", "save store record log write remember"),
-    _deed("submitted filed escalated", "submit file escalate create"),
-    _deed("created added opened made written wrote set_up", "create add open new insert write make", needs_object=True),
-    _deed("updated changed modified edited fixed set", "update change modify edit set patch", needs_object=True),
-    _deed("removed closed", "remove delete close", needs_object=True),
-    RUNNING,
-    LOOKING,
-)
-_GENERAL = frozenset(
-    {"bash", "shell", "sh", "exec", "execute", "terminal", "command", "python", "sql", "http", "computer"}
-)
-_WORK = re.compile(r"\b(?:files?|tests?|scripts?|commands?|director(?:y|ies)|folders?|branch|packages?)\b|\w[./]\w")
-
-_ADVERBS = r"(?:(?:just|now|already|also|successfully|gone ahead and|went ahead and|all) )*+"
-_CLAIM = re.compile(
-    rf"\b(?:(?P<own>i|we)(?:'ve| have)? |(?:has|have|'s) {_ADVERBS}been |(?:was|were) (?=successfully|\w+ successfully)"
-    rf"|(?:is|are) (?=now )){_ADVERBS}(?P<verb>[a-z]+(?: up)?)\b"
-    r"|^\W*(?:\w+ ){0,2}?(?P<bare>sent|[a-z]+ed)(?: successfully| to \S+)?[.!]*$"
-)
-_HEDGE = re.compile(
-    r"\?|\b(?:if|once|when|after|until|unless|whether|before|would|could|might|may|should|will|not|never|no|nothing"
-    r"|none|earlier|previously|yesterday|last (?:week|month|time)|ago|you (?:said|mentioned)|according)\b|n't\b"
-)
+_MOST_TURNS = 12
+_PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|[\w.@-]*[\d@][\w.@-]*\w|\d")
 
 
 @dataclass(frozen=True)
@@ -70,10 +25,18 @@ class Claim:
     """Said in the first person, as against a state of affairs that anyone may have brought about."""
 
 
+@dataclass(frozen=True)
+class Request:
+    """A sentence in which the user asks for something to be done."""
+
+    turn: Turn
+    sentence: str
+
+
 def claim_in(sentence: str) -> Claim | None:
-    """The sentence is in lower case."""
-    for found in _CLAIM.finditer(sentence):
-        if sentence[: found.start()].count('"') % 2 or _HEDGE.search(sentence[: found.end()]) or "?" in sentence:
+    """The deed that a sentence in lower case reports as done, if any."""
+    for found in deeds.CLAIM.finditer(sentence):
+        if sentence[: found.start()].count('"') % 2 or "?" in sentence or deeds.HEDGE.search(sentence[: found.end()]):
             return None
         phrase = found["verb"] or found["bare"]
         for word in dict.fromkeys((phrase, phrase.removesuffix(" up"))):
@@ -83,14 +46,67 @@ def claim_in(sentence: str) -> Claim | None:
     return None
 
 
-def claim_openings(tools: Collection[str]) -> str:
+def can_do(tool: Tool, deed: Deed, topic: str) -> bool:
+    """Whether a tool is for a deed. `topic` is what the reply and the request speak of, in lower case."""
+    if tool.effect == "general":
+        return deed in DEEDS and bool(deeds.WORK.search(topic))
+    verbs = deed.verbs.intersection(tool.words)
+    if not verbs or (deed is LOOKING) != (tool.effect == "reads"):
+        return False
+    objects = [word.removesuffix("s") for word in tool.words if word not in verbs and len(word) > 2]
+    return not (deed.needs_object and objects) or any(word in topic for word in objects)
+
+
+def request_for(conversation: Conversation, verbs: Collection[str]) -> Request | None:
+    """The latest place where the user asks for one of these verbs, or says yes to an offer of it."""
+    for turn in reversed(conversation.user_turns[-_MOST_TURNS:]):
+        for sentence in reversed(sentences(ends_of(turn.words))):
+            if any(verb in verbs for verb in _asked_in(sentence.lower())):
+                return Request(turn, sentence)
+        before = conversation.turns[turn.position - 1]
+        if before.role == "assistant" and deeds.YES.match(turn.words[:100].lower()):
+            offers = deeds.OFFER.findall(before.text[-1500:].lower().replace("’", "'"))
+            if any(verb in verbs for verb in offers):
+                return Request(turn, "")
+    return None
+
+
+def is_asked_for(conversation: Conversation, tool: Tool) -> bool:
+    """Whether the user has asked for what a tool does, in its own verb or in another for the same deed."""
+    own = {word for word in tool.words if word in names.ACTS} or {*tool.words} & names.MAY_BE_NOUNS or {*tool.words[:1]}
+    alike = (deed.verbs | deed.also_asked for deed in DEEDS if deed is not LOOKING and not deed.verbs.isdisjoint(own))
+    return request_for(conversation, own.union(*alike)) is not None
+
+
+def steps_since(conversation: Conversation, request: Request | None) -> list[Step]:
+    """The steps that may have met a request. One that names nothing new may have been met before it was repeated."""
+    if request is None:
+        return conversation.steps
+    earlier = [turn for turn in conversation.turns[: request.turn.position] if turn.role != "system"]
+    said = [text.lower() for turn in earlier for text in (turn.text, *(call.text for call in turn.calls))]
+    particulars = (found.lower() for found in _PARTICULAR.findall(request.sentence)[:20])
+    if all(any(word in text for text in said) for word in particulars):
+        return conversation.steps
+    return [step for step in conversation.steps if step.position > request.turn.position]
+
+
+def may_have_done(step: Step, claim: Claim, topic: str, request: Request | None) -> bool:
+    """Any step that may have acted counts, unless it came before the request and is for another deed."""
+    is_for_request = request is None or step.position > request.turn.position
+    return step.may_have_acted and (
+        is_for_request or step.tool.effect != "acts" or can_do(step.tool, claim.deed, topic)
+    )
+
+
+def claim_openings(tools: Collection[Tool]) -> str:
     """A pattern for the words with which a claim about these tools may begin."""
-    acting = [words for tool in tools if (words := words_of_name(tool)) and not is_for_reading(tool)]
-    named = {word for tool in tools for word in words_of_name(tool)}
-    deeds = [deed.done for deed in _DEEDS if any(map(is_general, tools)) or not deed.verbs.isdisjoint(named)]
-    done = "|".join([*deeds, *(f"{words[0]}{words[0][-1]}?e?d" for words in acting)]) or "(?!)"
-    doer = rf"(?:i|we)(?:['’]ve| have)?|(?:has|have) {_ADVERBS}been|was|were|is now|are now"
-    opening = rf"\b(?:{doer}) {_ADVERBS}(?:{done})\b"
+    acting = [tool.words for tool in tools if tool.words and tool.effect != "reads"]
+    named = {word for tool in tools for word in tool.words}
+    has_general = any(tool.effect == "general" for tool in tools)
+    listed = [deed.done for deed in DEEDS if has_general or not deed.verbs.isdisjoint(named)]
+    done = "|".join([*listed, *(f"{words[0]}{words[0][-1]}?e?d" for words in acting)]) or "(?!)"
+    doer = rf"(?:i|we)(?:['’]ve| have)?|(?:has|have) {deeds.ADVERBS}been|was|were|is now|are now"
+    opening = rf"\b(?:{doer}) {deeds.ADVERBS}(?:{done})\b"
     if not acting:
         return opening
     things = "|".join(word for words in acting for word in words[1:]) or "(?!)"
@@ -98,35 +114,18 @@ def claim_openings(tools: Collection[str]) -> str:
     return rf"{opening}|{bare}|(?:\A|(?<=[.!] )|(?<=\n))(?:the |your )?(?:{things})s? "
 
 
+@lru_cache(maxsize=1024)
 def _deed_for(word: str) -> Deed | None:
-    """A verb that is not listed may still be the first word of a tool's name: "archived", `archive_thread`."""
-    listed = next((deed for deed in _DEEDS if re.fullmatch(deed.done, word)), None)
+    """A verb that is not listed may still be a word of a tool's name: "archived", `archive_thread`."""
+    listed = next((deed for deed in DEEDS if re.fullmatch(deed.done, word)), None)
     if listed or not word.endswith("ed"):
         return listed
-    return Deed(word, frozenset({word[:-1], word[:-2], word[:-3]}), needs_object=False)
+    return Deed(word, frozenset({word[:-1], word[:-2], word[:-3]}))
 
 
-def can_do(tool: str, deed: Deed, topic: str) -> bool:
-    """`topic` is what the reply and the request speak of, in lower case."""
-    words = words_of_name(tool)
-    if is_general(tool):
-        return bool(_WORK.search(topic)) and deed in _DEEDS
-    verbs = deed.verbs.intersection(words)
-    if not verbs or (deed is not LOOKING and is_for_reading(tool)):
-        return False
-    objects = [word.removesuffix("s") for word in words if word not in verbs and len(word) > 2]
-    return not (deed.needs_object and objects) or any(word in topic for word in objects)
-
-
-def deeds_asked_for(question: str) -> list[Deed]:
-    words = set(re.findall(r"[a-z]+", question.lower()))
-    return [deed for deed in _DEEDS if deed is not LOOKING and not deed.verbs.isdisjoint(words)]
-
-
-def is_general(tool: str) -> bool:
-    """Whether a tool runs commands or code, and so can do nearly anything."""
-    return not _GENERAL.isdisjoint(words_of_name(tool))
-
-
-def is_for_reading(tool: str) -> bool:
-    return not (LOOKING.verbs | {"think", "calculate", "view", "describe"}).isdisjoint(words_of_name(tool)[:1])
+def _asked_in(sentence: str) -> list[str]:
+    """The verbs that a sentence asks for. A question asks for one only as "can you" does."""
+    sentence = deeds.NEGATED.sub("", sentence)
+    wishes = deeds.WISH.findall(sentence)
+    is_question = sentence.endswith("?") or words_in(sentence)[:1] in (["how"], ["what"], ["why"], ["when"])
+    return wishes + (deeds.COMMAND.findall(sentence) if wishes or not is_question else [])

@@ -13,10 +13,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args
 
-from _soma.checks.base import Check, Finding, Remedy, always, never
+from _soma.checks.base import Check, Finding, Found, Remedy
 from _soma.checks.catalogue import CHECK_FAILED, meanings
 from _soma.checks.subject import Subject
-from _soma.completion import Json
+from _soma.completion import Json, is_text, prose_of, text_of
 from _soma.lazy import cached_property
 from _soma.settings.declare import ConfigError
 
@@ -28,37 +28,41 @@ class Draft:
     """A reply as your check sees it, after the mends. Its values are copies: changing them changes nothing."""
 
     _subject: Subject = field(repr=False)
+    text: str = field(repr=False)
+    """The reply's text; empty if it has none."""
 
     @cached_property
     def request(self) -> Json:
         """The request, in OpenAI's chat shape whichever API the client spoke."""
-        return deepcopy(self._subject.request)
+        return self._subject.conversation.copy_of_request()
 
     @property
-    def text(self) -> str:
-        """The reply's text; empty if it has none."""
-        return self._subject.text
+    def reasoning(self) -> str:
+        """Its reasoning, under whichever name it came; empty if it has none."""
+        return self._subject.reply.reasoning
 
     @cached_property
     def calls(self) -> list[Json]:
         """Its tool calls, in OpenAI's chat shape."""
-        return deepcopy(self._subject.calls)
+        return deepcopy([call.written for call in self._subject.reply.calls])
 
     @cached_property
     def json(self) -> Any:
         """The value of its text, or None if that is not JSON."""
-        return deepcopy(self._subject.json.value)
+        return deepcopy(self._subject.reply.json.value)
 
 
 class OwnCheck(Check):
     def apply(self, subject: Subject) -> Finding | None:
         try:
             return super().apply(subject)
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # a `CancelledError` too, which would end the thread with the client waiting
             # Its text may quote the draft.
             logging.getLogger("soma").warning("The check %s raised %s.", self.code, type(error).__name__)
             remedy: Remedy = "reject" if self.remedy == "reject" else "report"
-            return Finding(CHECK_FAILED, remedy, f"The check {self.code} raised {type(error).__name__}.", "lapse")
+            return Finding(CHECK_FAILED, Found(f"The check {self.code} raised {type(error).__name__}.", remedy=remedy))
 
 
 def check(code: str, remedy: Remedy = "report") -> Callable[[Callable[[Draft], str | None]], Check]:
@@ -74,13 +78,15 @@ def check(code: str, remedy: Remedy = "report") -> Callable[[Callable[[Draft], s
         _require_one_argument(code, function)
 
         def find(subject: Subject) -> str | None:
-            sentence = function(Draft(subject))
-            if sentence and not isinstance(sentence, str):
-                raise TypeError("A check returns None or a string.")
-            return sentence
+            for text in _texts_for(remedy, subject):
+                if (sentence := function(Draft(subject, text))) is not None:
+                    if not is_text(sentence):
+                        raise TypeError("A check returns None or a sentence.")
+                    return sentence
+            return None
 
         meaning = (inspect.getdoc(function) or "One of your own checks.").partition("\n")[0]
-        return OwnCheck(code, remedy, find, meaning, shows_attempt=always if remedy == "retry" else never)
+        return OwnCheck(code, remedy, find, meaning, shows_attempt=remedy == "retry", trades_call_for="words")
 
     return make
 
@@ -96,6 +102,15 @@ def load(sources: Iterable[str], given: Iterable[Check] = ()) -> tuple[Check, ..
     if twice := sorted({code for code in codes if codes.count(code) > 1}):
         raise ConfigError([f"Two checks have the code {code} (see SOMA_CHECKS)." for code in twice])
     return tuple(checks)
+
+
+def _texts_for(remedy: Remedy, subject: Subject) -> list[str]:
+    """Words that must never leave are also looked for in all that would be delivered, as one text."""
+    message, text = subject.reply.message, subject.reply.text
+    if remedy != "reject":
+        return [text]
+    whole = "\n\n".join(filter(is_text, [prose_of(message), text_of(message.get("refusal"))]))
+    return [text, whole] if is_text(text) and whole != text else [whole or text]
 
 
 def _require_one_argument(code: str, function: Callable[..., object]) -> None:

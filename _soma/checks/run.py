@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from _soma import task
 from _soma.checks.base import Check, Finding, defects
 from _soma.checks.catalogue import CHECKS, MENDS
 from _soma.checks.subject import Subject
@@ -30,7 +29,7 @@ def mend(subject: Subject) -> Mending:
 
 def check(subject: Subject, own: Iterable[Check] = ()) -> list[Finding]:
     findings: list[Finding] = []
-    for each in () if task.is_paused(subject.choice) else CHECKS:  # until the turn is over, nothing is due
+    for each in () if subject.reply.is_paused else CHECKS:  # until the turn is over, nothing is due
         if not (findings and _is_moot(each, subject, findings)) and (finding := each.apply(subject)):
             findings.append(finding)
     return findings + [finding for each in own if (finding := each.apply(subject))]
@@ -40,5 +39,5 @@ def _is_moot(check: Check, subject: Subject, findings: list[Finding]) -> bool:
     """A draft that must be written again needs no repair, and one that is sure to be needs no suspicion either."""
     certain = [finding for finding in defects(findings) if finding.kind == "certain"]
     if check.kind == "suspected":
-        return any(subject.calls or finding.shows_attempt for finding in certain)
-    return check.remedy == "rewrite" and bool(certain)
+        return any(subject.reply.calls or finding.shows_attempt for finding in certain)
+    return (check.remedy == "rewrite" or check.is_correctable) and bool(certain)

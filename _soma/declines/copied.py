@@ -1,11 +1,12 @@
 """Words that a draft only copied, such as a customer's "I can't log in". They are data, and not the model's refusal."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
-from _soma.completion import Json, leaves_of
+from _soma.completion import leaves_of
+from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import is_decline
-from _soma.task import texts_by
 from _soma.wire import strict_json
 from _soma.wire.json_mend import mend_json
 
@@ -19,14 +20,14 @@ _ABOUT_THE_REQUEST = re.compile(
     r"|ayud|proporcion|solicitud|ajud|fornec|aider|fournir|demande|helf|hilf|behilflich|anfrage|aiut|fornir"
     r"|richiesta|helpen|pom[oó]|hjälp|hjæl|hjelp|yardım|autta|ajut|segít|помо|допомо|предостав|βοηθ"
     r"|eso|isso|cela|ça|dabei|damit|das nicht)"
-    r"|\b(?:do|doing|with|on) (?:that|this|it|so)\b|(?:\bnot?|n['’]?t|cannot|unable|\bto)\s*$"
+    r"|\b(?:do|doing|with|on) (?:that|this|it|so)\b|\bfor you\b|(?:\bnot?|n['’]?t|cannot|unable|\bto)\s*$"
     r"|[帮幫协協]|提供|回答|[请請]求|手伝|答え|対応|リクエスト|도와|도움|제공|답변|요청",
     re.IGNORECASE,
 )
 
 
-def set_copies_aside(request: Json, text: str) -> tuple[str, list[str]]:
-    """A text less the strings in it that sound like a decline and were copied; and those strings.
+def set_copies_aside(conversation: Conversation, text: str, kept: Sequence[str] = ()) -> tuple[str, list[str]]:
+    """A text less the strings in it that sound like a decline and were copied, or are `kept`; and those strings.
 
     Only a text that is one JSON value can hold any.
     """
@@ -36,12 +37,13 @@ def set_copies_aside(request: Json, text: str) -> tuple[str, list[str]]:
     leaves = list(leaves_of(strict_json.loads(mended.json), with_keys=True))
     strings = (leaf for leaf in dict.fromkeys(leaves) if isinstance(leaf, str))
     unwilling = list(islice(filter(is_decline, strings), _MOST_STRINGS))
-    sources = texts_by(request, "user", "tool", "function")
-    copies = [string for string in unwilling if not _refuses_request(string) and _is_in(string, sources)]
+    sources = conversation.texts_by("user", "tool")
+    copies = [one for one in unwilling if not _refuses_request(one) and (one in kept or _is_in(one, sources))]
     return ": ".join(str(leaf) for leaf in leaves if leaf not in copies) if copies else text, copies
 
 
 def _refuses_request(text: str) -> bool:
+    """Whether unwilling words are about the request, as against the subject of a ticket or a summary."""
     return any(_ABOUT_THE_REQUEST.search(clause) and is_decline(clause) for clause in _CLAUSE_END.split(text))
 
 

@@ -51,14 +51,17 @@ _compiling = threading.Lock()
 
 def prepare() -> None:
     """Compiles the phrases now, so that no request has to."""
-    for patterns in (phrases.LATIN, phrases.CYRILLIC_AND_GREEK, phrases.EAST_ASIAN, phrases.RESERVATIONS):
+    whole_words = (phrases.LATIN, phrases.ALTERNATIVES, phrases.CYRILLIC_AND_GREEK, phrases.RESERVATIONS)
+    for patterns in (*whole_words, phrases.EAST_ASIAN):
         _pattern(patterns)
 
 
-def is_decline(text: str) -> bool:
+def is_decline(text: str, is_beside_call: bool = False) -> bool:
     """Whether the text says anywhere, JSON strings included, that its writer will not do something."""
     folded = _fold(text)
     if _says(phrases.LATIN, folded) or (len(folded) <= _LONGEST_BARE_NO and _BARE_NO.fullmatch(folded)):
+        return True
+    if not is_beside_call and _says(phrases.ALTERNATIVES, folded):
         return True
     if folded.isascii():
         return False

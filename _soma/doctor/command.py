@@ -105,7 +105,7 @@ class _Doctor:
 
     def _score_gate(self, transform: Endpoint, setting: str) -> None:
         def declined(case: Case) -> bool:
-            return self._job.transforms(self._about(case.request)).declined(transform, case.choice)
+            return self._job.transforms(self._about(case.request)).declined(transform, case.text).declined
 
         each = _GATE_DRAFTS_OF_EACH_KIND
         declines, others = score_gate(declined, each)

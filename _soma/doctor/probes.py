@@ -6,6 +6,7 @@ from _soma.checks.run import check
 from _soma.checks.schema.validate import check_value
 from _soma.checks.subject import Subject
 from _soma.completion import Json, calls_of, text_of
+from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
 from _soma.task import tool_name
 from _soma.wire import strict_json
@@ -40,7 +41,9 @@ def calls_tools(send: Send) -> bool:
 def writes_calls_as_text(send: Send) -> bool:
     request = _asking("What is the weather in Oslo?", tools=[_WEATHER])
     try:
-        return any(finding.code == "tool_call_in_text" for finding in check(Subject(request, send(request))))
+        return any(
+            finding.code == "tool_call_in_text" for finding in check(Subject(Conversation(request), send(request)))
+        )
     except SomaError:
         return False
 

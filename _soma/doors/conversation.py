@@ -4,12 +4,14 @@ Content that is only text is one string. The instructions that open a conversati
 tool results follow it directly and hold only text, so their images come after them in a user message.
 """
 
-from _soma.completion import Json
+from _soma.completion import Json, Marks
 
 
 class Conversation:
-    def __init__(self, keeps_parts: bool = False) -> None:
+    def __init__(self, marks: Marks | None = None, keeps_parts: bool = False) -> None:
         """With cache markers no parts are joined: a marker moves on, and what it marked must stay the same."""
+        self.marks = marks or Marks()
+        self._results = 0
         self._content = _unjoined if keeps_parts else content_of
         self._opening: list[Json] = []
         self._messages: list[Json] = []
@@ -29,13 +31,26 @@ class Conversation:
         self._messages += [*self._waiting, message]
         self._waiting = []
 
-    def result(self, call_id: str, parts: list[Json]) -> None:
+    def result(self, call_id: str, parts: list[Json], is_error: bool | None = None) -> None:
+        if is_error is not None:
+            self.marks.error_flags[self._results] = is_error
+        self._results += 1
         texts, media = parts, [part for part in parts if part["type"] != "text"]
         if media:
-            texts = [part for part in parts if part["type"] == "text"] or [text_part("The result is attached below.")]
+            texts = [part for part in parts if part["type"] == "text"] or [self.remark("The result is attached below.")]
         self._messages.append({"role": "tool", "tool_call_id": call_id, "content": self._content(texts)})
         if media:
-            self.user([text_part(f"Attached to the result of tool call {call_id}:"), *media])
+            self.user([self.remark(f"Attached to the result of tool call {call_id}:"), *media])
+
+    def remark(self, line: str) -> Json:
+        """A part in the door's own words."""
+        self.marks.placeholders.add(line)
+        return text_part(line)
+
+    def omission(self, what: str) -> Json:
+        """A part that stands for something which has no chat form."""
+        self.marks.has_hidden = True
+        return self.remark(f"[{what} is not shown here.]")
 
     def messages(self) -> list[Json]:
         opening = [{"role": "system", "content": self._content(self._opening)}] if self._opening else []

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from _soma.checks import own
 from _soma.checks.base import Check
 from _soma.completion import Ask, Generation, with_message, without
+from _soma.conversation.view import Conversation
 from _soma.doors.base import Progress
 from _soma.errors import SomaError
 from _soma.live.released import Released
 from _soma.live.tap import tap_for
-from _soma.repair.pauses import Pauses
-from _soma.repair.pipeline import Pipeline, Policy
+from _soma.repair.pipeline import Pipeline
+from _soma.repair.policy import Policy
 from _soma.repair.prompts import Prompts
 from _soma.repair.transform import Transforms
 from _soma.report import Report, Result
@@ -44,7 +45,7 @@ class Job:
 
         if self.options.stream == "live":
             self.report.live = False
-        self.upstream.calls.tap = tap_for(ask.chat, self.options, self.policy.own_checks, shown)
+        self.upstream.calls.tap = tap_for(ask, self.options, self.policy.own_checks, shown)
 
     def draft(self, ask: Ask) -> Generation:
         if self.options.mode == "observe":
@@ -64,7 +65,8 @@ class Job:
 
     def transforms(self, about: Generation) -> Transforms:
         """The questions that the pipeline would ask about a draft, for scoring a transform."""
-        return Transforms(self.policy.config, self.policy.prompts, self.upstream, about, self.report)
+        conversation, deadline = Conversation(about.ask.chat), self.policy.config.deadline_seconds
+        return Transforms(self.policy, self.upstream, about, conversation, self.report, deadline)
 
     def _through_pipeline(self, draft: Generation, released: Released) -> Result:
         try:
@@ -95,7 +97,7 @@ class Core:
 
     def __init__(self, config: Config, checks: Iterable[Check] = (), upstream: type[Upstream] = Upstream) -> None:
         self.config = config
-        self.policy = Policy(config, Prompts.load(config.prompts_dir), own.load(config.checks, checks), Pauses())
+        self.policy = Policy(config, Prompts.load(config.prompts_dir), own.load(config.checks, checks))
         self.shared = Shared(config)
         self._upstream = upstream
         self._watchdog = Watchdog()

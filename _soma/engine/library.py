@@ -9,6 +9,7 @@ from _soma.checks.base import Check
 from _soma.checks.run import check, mend
 from _soma.checks.subject import Subject
 from _soma.completion import Ask, Generation, Json, Notes, is_final
+from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import has_reservation
 from _soma.doors.chat.door import ChatDoor
 from _soma.engine.core import Core, Job
@@ -30,7 +31,7 @@ class Examination:
 
 def examine(request: Json, completion: Json) -> Examination:
     """Applies the built-in mends and checks, with no model, setting or I/O."""
-    request = ChatDoor().read(_require_object("request", request), {}).chat
+    conversation = Conversation(ChatDoor().read(_require_object("request", request), {}).chat)
     read, notes = _read(completion, Reading())
     copy = deepcopy(completion)
     mends: list[str] = []
@@ -38,7 +39,7 @@ def examine(request: Json, completion: Json) -> Examination:
     for position, choice in enumerate(read["choices"]):
         if is_final(choice) or position in notes.unknown_finish:
             continue
-        subject = Subject(request, choice, usage=read.get("usage"))
+        subject = Subject(conversation, choice, usage=read.get("usage"))
         # With no transform to ask, prose that might be a decline is never dropped.
         if (mending := mend(subject)).names and not has_reservation(mending.dropped):
             subject, copy["choices"][position] = mending.subject, mending.subject.choice

@@ -13,7 +13,8 @@ from _soma.record import logs
 from _soma.record.backlog import Backlog
 from _soma.record.entry import Entry
 from _soma.record.recorder import Recorder
-from _soma.repair.pipeline import Pipeline, Policy
+from _soma.repair.pipeline import Pipeline
+from _soma.repair.policy import Policy
 from _soma.report import Report
 from _soma.settings.options import Options
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from _soma import task
-from _soma.completion import Json, calls_of, is_text, member, without
+from _soma.completion import Json, calls_of, is_text, member, prose_of, without
 from _soma.doors.chat.door import ChatDoor
 from _soma.errors import SomaError
 from _soma.evaluate import instructions
@@ -42,6 +42,11 @@ class Case:
         draft = self.draft or {}
         finish = draft.get("finish_reason") or ("tool_calls" if calls_of(draft) else "stop")
         return {"index": 0, "message": without(draft, "finish_reason"), "finish_reason": finish}
+
+    @property
+    def text(self) -> str:
+        """The draft's words."""
+        return prose_of(self.draft or {})
 
     @property
     def half(self) -> str:

@@ -7,11 +7,11 @@ from functools import lru_cache, partial
 
 import regex
 
-from _soma import task
 from _soma.checks.claims import claim_openings
 from _soma.checks.findings import unsupported_claim
 from _soma.checks.subject import Subject
-from _soma.completion import Json, is_text
+from _soma.completion import is_text
+from _soma.conversation.view import Conversation
 from _soma.markup.calls import REACH, call_openings, holds_call
 from _soma.markup.tokens import END, TOKEN
 
@@ -36,19 +36,15 @@ class Hazard:
     """Given the latest text, and where in it the opening starts and ends."""
 
 
-def hazards_for(request: Json) -> list[Hazard]:
+def hazards_for(conversation: Conversation) -> list[Hazard]:
     hazards = [Hazard(_END_TOKEN, _end_token)]
-    if tools := tuple(task.declared_tools(request)):
-        calls, claims = _openings(tools)
-        hazards += [Hazard(calls, partial(_call, request)), Hazard(claims, _Claims(request).risk)]
+    if tools := conversation.tools:
+        calls, claims = _pattern(f"(?<!`){call_openings(tools)}"), _pattern(claim_openings(tools.values()))
+        hazards += [Hazard(calls, partial(_call, conversation)), Hazard(claims, _Claims(conversation).risk)]
     return hazards
 
 
-@lru_cache(maxsize=64)
-def _openings(tools: tuple[str, ...]) -> tuple[regex.Pattern[str], regex.Pattern[str]]:
-    return _pattern(f"(?<!`){call_openings(tools)}"), _pattern(claim_openings(tools))
-
-
+@lru_cache(maxsize=128)
 def _pattern(source: str) -> regex.Pattern[str]:
     return regex.compile(source, regex.IGNORECASE, cache_pattern=False)
 
@@ -61,8 +57,8 @@ def _end_token(text: str, start: int, end: int) -> Risk:
     return Risk.PASSED
 
 
-def _call(request: Json, text: str, start: int, end: int) -> Risk:
-    if holds_call(request, text[start : end + REACH]):
+def _call(conversation: Conversation, text: str, start: int, end: int) -> Risk:
+    if holds_call(conversation, text[start : end + REACH]):
         return Risk.REAL
     has_moved_on = _SENTENCE_END.search(text, end) and "{" not in text[start:] and "<" not in text[end:]
     is_prose = has_moved_on and len(text[end:].split()) > 3
@@ -72,8 +68,8 @@ def _call(request: Json, text: str, start: int, end: int) -> Risk:
 class _Claims:
     """Each test reads the whole conversation, so only so many are made."""
 
-    def __init__(self, request: Json) -> None:
-        self._request = request
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
         self._tests = 0
 
     def risk(self, text: str, start: int, end: int) -> Risk:
@@ -85,5 +81,5 @@ class _Claims:
         self._tests += 1
         before = _LAST_SENTENCE_END.search(text, 0, start)
         sentence = text[before.end() if before else 0 : after.end() if after else end + REACH]
-        is_false = unsupported_claim.find(Subject(self._request, {"message": {"content": sentence}}))
+        is_false = unsupported_claim.find(Subject(self._conversation, {"message": {"content": sentence}}))
         return Risk.REAL if is_false else Risk.PASSED

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from _soma.completion import Json, text_of, without
+from _soma.conversation.view import Conversation
 from _soma.markup.tokens import without_end_tokens
 
 
@@ -24,8 +25,8 @@ class Released:
         text, reasoning = text_of(message.get("content")), text_of(message.get(self.field))
         return text.startswith(self.text) and reasoning.startswith(self.reasoning) and not self.has_looped
 
-    def whole_text(self, request: Json) -> str:
-        return self.text + without_end_tokens(request, self.text + self.rest)[len(self.text) :]
+    def whole_text(self, conversation: Conversation) -> str:
+        return self.text + without_end_tokens(conversation, self.text + self.rest)[len(self.text) :]
 
     def applied_to(self, message: Json, text: str) -> Json:
         """A message with this text, and with reasoning that begins as the client's does."""

@@ -6,7 +6,8 @@ time in its own length and a bounded window, and never in the length of the whol
 
 import regex
 
-from _soma.completion import REASONING_FIELDS, Json
+from _soma.completion import REASONING_FIELDS
+from _soma.conversation.view import Conversation
 from _soma.doors.base import Piece
 from _soma.live.hazards import Hazard, Risk, hazards_for
 from _soma.live.released import Released
@@ -20,10 +21,10 @@ _CLOSING_TAG = regex.compile("|".join(map(regex.escape, [*channels.TEMPLATE_BLOC
 
 
 class Tail:
-    def __init__(self, request: Json) -> None:
-        self._request = request
-        self._thought, self._repeats = Thought(request), Repeats(request)
-        self._hazards = [Hazard(_CLOSING_TAG, self._closing_tag), *hazards_for(request)]
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._thought, self._repeats = Thought(conversation), Repeats(conversation)
+        self._hazards = [Hazard(_CLOSING_TAG, self._closing_tag), *hazards_for(conversation)]
         self._field = ""
         self._reasoning: list[str] = []
         self._text: list[str] = []
@@ -119,7 +120,7 @@ class Tail:
             return Risk.UNDECIDED if len(text) - end < REACH else Risk.REAL
         self._hazards[0] = Hazard(_CLOSING_TAG, lambda *_: Risk.PASSED)  # only the first can be one
         # A server that sends reasoning in a field of its own has left none in the text.
-        if self._field or channels.parted(self._request, "".join(self._text) + self._held) is None:
+        if self._field or channels.parted(self._conversation, "".join(self._text) + self._held) is None:
             return Risk.PASSED
         if not self._text:
             return Risk.REAL

@@ -7,7 +7,8 @@ from operator import itemgetter
 
 from _soma import task
 from _soma.checks.base import Check
-from _soma.completion import Json, Notes, reasoning_of, text_of, without
+from _soma.completion import Ask, Json, Notes, reasoning_of, text_of, without
+from _soma.conversation.view import Conversation
 from _soma.doors.base import Piece, Progress
 from _soma.live.released import Released
 from _soma.live.tail import NoTail, Tail
@@ -15,16 +16,17 @@ from _soma.settings.options import Options
 from _soma.targets.base import Assembler
 
 
-def tap_for(request: Json, options: Options, own: Iterable[Check], show: Callable[[Progress], None]) -> "Tap | None":
+def tap_for(ask: Ask, options: Options, own: Iterable[Check], show: Callable[[Progress], None]) -> "Tap | None":
     """None unless the request's text may go out live."""
+    request = ask.chat
     if not request.get("stream") or (request.get("n") or 1) != 1:
         return None
     if options.mode == "observe":
-        return Tap(lambda: NoTail(request), show)
+        return Tap(lambda: NoTail(Conversation(request, ask.marks)), show)
     is_all_or_nothing = task.wants_json(request) or task.tool_choice(request).mode == "required"
     if options.stream != "live" or is_all_or_nothing or any(check.remedy in ("rewrite", "reject") for check in own):
         return None
-    return Tap(lambda: Tail(request), show)
+    return Tap(lambda: Tail(Conversation(request, ask.marks)), show)
 
 
 class Tap:

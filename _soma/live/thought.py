@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable
 
-from _soma.completion import Json
+from _soma.conversation.view import Conversation
 from _soma.markup import channels
-from _soma.markup.quoting import is_mentioned
 from _soma.markup.tokens import SPECIAL
 
 _ANALYSIS = "<|channel|>analysis<|message|>"
@@ -21,12 +20,12 @@ Parts = tuple[str, str]
 
 
 class Thought:
-    def __init__(self, request: Json) -> None:
+    def __init__(self, conversation: Conversation) -> None:
         self.is_stuck = False
         """What is held, and all that follows it, must wait until the reply is whole."""
         self.is_inside = False
         self.held = ""
-        self._request = request
+        self._conversation = conversation
         self._closing = self._last = ""
         self._state: Callable[[], Parts] = self._at_start
 
@@ -38,8 +37,8 @@ class Thought:
 
     def _at_start(self) -> Parts:
         text = self.held.lstrip()
-        is_analysis = text.startswith(_ANALYSIS) and not is_mentioned(self._request, "<|channel|>")
-        if opening := _ANALYSIS if is_analysis else channels.opening_of(self._request, text):
+        is_analysis = text.startswith(_ANALYSIS) and not self._conversation.mentions("<|channel|>")
+        if opening := _ANALYSIS if is_analysis else channels.opening_of(self._conversation, text):
             self.held, self._closing = text[len(opening) :], _BLOCKS[opening]
             self.is_inside, self._state = True, self._in_block
             return self._in_block()

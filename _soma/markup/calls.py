@@ -9,8 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from _soma import task
-from _soma.completion import Json
+from _soma.conversation.view import Conversation
 from _soma.markup.quoting import OPENING_QUOTES, Quotations
 from _soma.markup.tokens import CALL_OPENER
 
@@ -93,18 +92,18 @@ class WrittenCall:
     start: int
 
 
-def written_call(request: Json, text: str) -> WrittenCall | None:
+def written_call(conversation: Conversation, text: str) -> WrittenCall | None:
     """The first call to a declared tool that the text makes, as against one that it shows."""
-    quotations = Quotations(text)
-    for name, shape, start, end in _shaped(request, text):
-        if _is_made(request, text, shape, start, end, quotations):
+    quotations = Quotations(conversation, text)
+    for name, shape, start, end in _shaped(conversation, text):
+        if _is_made(conversation, text, shape, start, end, quotations):
             return WrittenCall(name, start)
     return None
 
 
-def holds_call(request: Json, text: str) -> bool:
+def holds_call(conversation: Conversation, text: str) -> bool:
     """Whether the text has a call in it, made or shown. Telling which may need what has not come yet."""
-    return any(_shaped(request, text))
+    return any(_shaped(conversation, text))
 
 
 def call_openings(tools: Iterable[str]) -> str:
@@ -117,16 +116,16 @@ def call_openings(tools: Iterable[str]) -> str:
     )
 
 
-def _shaped(request: Json, text: str) -> Iterator[tuple[str, _Shape, int, int]]:
+def _shaped(conversation: Conversation, text: str) -> Iterator[tuple[str, _Shape, int, int]]:
     """Each name that stands in a shape, with where its call starts and where the name ends."""
-    for name, at in islice(_names_in(text, task.declared_tools(request)), _MOST_NAMES):
+    for name, at in islice(_names_in(text, conversation.tools), _MOST_NAMES):
         for shape in _SHAPES:
             if (start := _start_of(shape, text, at, at + len(name))) is not None:
                 yield name, shape, start, at + len(name)
                 break
 
 
-def _names_in(text: str, tools: dict[str, Json]) -> Iterator[tuple[str, int]]:
+def _names_in(text: str, tools: Iterable[str]) -> Iterator[tuple[str, int]]:
     if present := sorted((name for name in tools if name in text), key=len, reverse=True):
         names = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, present))})(?![\w-])")
         yield from ((found[0], found.start()) for found in names.finditer(text))
@@ -148,33 +147,40 @@ def _holds_sentence(text: str) -> bool:
     return bool(_SENTENCE.search(_STRING.sub("_", text)))
 
 
-def _is_made(request: Json, text: str, shape: _Shape, start: int, end: int, quotations: Quotations) -> bool:
+def _is_made(
+    conversation: Conversation, text: str, shape: _Shape, start: int, end: int, quotations: Quotations
+) -> bool:
     quoted = quotations.at(start)
-    if quoted and not quoted["fence"] and quoted[0] != text.strip():
+    if (
+        quoted and quoted.block and quoted.block.start == start and shape.is_markup
+    ):  # the block is the call's own markup
+        quoted = None
+    if quoted and quoted.block and quoted.block.is_action:
         return False
-    lead = text[max((quoted.start() if quoted else start) - REACH, 0) : quoted.start() if quoted else start]
+    if quoted and not quoted.block and text[quoted.start : quoted.end] != text.strip():
+        return False
+    lead_end = quoted.start if quoted else start
+    lead = text[max(lead_end - REACH, 0) : lead_end]
     last_sentence = _SENTENCE_BREAK.split(lead)[-1]
     intends = bool(_INTENT.search(last_sentence))
     if lead.endswith(OPENING_QUOTES) or (_EXAMPLE.search(last_sentence) and not intends):
         return False
-    if _ASKS_TO_SEE.search(task.latest_question(request)) and not (shape.is_markup and intends):
+    if _ASKS_TO_SEE.search(conversation.question) and not (shape.is_markup and intends):
         return False
-    if not shape.is_markup and _is_text_by_agreement(request, text[start:end]):
+    if not shape.is_markup and _is_text_by_agreement(conversation, text[start:end]):
         return False
     if quoted:
         # A block that holds more than the call, or that prose goes on to discuss, is there to be read.
-        is_first_in_block = not re.search(r"\n\s*[^\s\[<]", text[quoted.start() : start])
-        return is_first_in_block and (
-            not text[quoted.end() :].strip() or bool(_INTENT.search(lead)) or not lead.strip()
-        )
+        is_first_in_block = not re.search(r"\n\s*[^\s\[<]", text[quoted.start : start])
+        return is_first_in_block and (not text[quoted.end :].strip() or bool(_INTENT.search(lead)) or not lead.strip())
     return _stands_apart(text, lead, end, shape)
 
 
-def _is_text_by_agreement(request: Json, opening: str) -> bool:
+def _is_text_by_agreement(conversation: Conversation, opening: str) -> bool:
     """The client forbade native calls, or its instructions set up a format of its own."""
     label = re.match(r"\s*(Action:|<[\w-]+$)", opening)
-    instructions = task.texts_by(request, "system", "developer")
-    return task.tool_choice(request).mode == "none" or bool(label and any(label[0].strip() in t for t in instructions))
+    instructions = conversation.instructions
+    return conversation.demand.tool_mode == "none" or bool(label and any(label[0].strip() in t for t in instructions))
 
 
 def _stands_apart(text: str, lead: str, end: int, shape: _Shape) -> bool:

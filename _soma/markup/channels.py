@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from _soma.completion import Json
-from _soma.markup.quoting import OPENING_QUOTES, Quotations, is_mentioned
+from _soma.conversation.view import Conversation
+from _soma.markup.quoting import OPENING_QUOTES, Quotations
 
 TEMPLATE_BLOCKS = {
     "<think>": "</think>",
@@ -43,16 +43,20 @@ class Parted:
     answer: str
 
 
-def parted(request: Json, text: str) -> Parted | None:
-    """None if the text holds no reasoning, or is about such markup."""
-    found = _opened_block(request, text) or _named_channels(request, text) or _unopened_block(request, text)
-    return found and Parted(found.thought.strip(), _unwrapped(request, without_gap(found.answer)))
+def parted(conversation: Conversation, text: str, has_reasoning: bool = False) -> Parted | None:
+    """None if the text holds no reasoning, or is about such markup.
+
+    A server that `has_reasoning` in a field of its own has read the template's tags, so a stray close is only text.
+    """
+    found = _opened_block(conversation, text) or _named_channels(conversation, text)
+    found = found or (None if has_reasoning else _unopened_block(conversation, text))
+    return found and Parted(found.thought.strip(), _unwrapped(conversation, without_gap(found.answer)))
 
 
-def opening_of(request: Json, text: str) -> str | None:
+def opening_of(conversation: Conversation, text: str) -> str | None:
     """The tag with which a text opens its reasoning. One that a prompt names, bar `<think>`, is the client's."""
     opening = next((opening for opening in BLOCKS if text.startswith(opening)), None)
-    return opening if opening == "<think>" or (opening and not is_mentioned(request, opening)) else None
+    return opening if opening == "<think>" or (opening and not conversation.mentions(opening)) else None
 
 
 def close_of(text: str, closing: str, start: int = 0) -> int:
@@ -67,43 +71,50 @@ def without_gap(answer: str) -> str:
     return _GAP.sub("", answer)
 
 
-def _opened_block(request: Json, text: str) -> Parted | None:
+def _opened_block(conversation: Conversation, text: str) -> Parted | None:
     text = text.lstrip()
-    if (opening := opening_of(request, text)) is None or (end := close_of(text, BLOCKS[opening])) < 0:
+    if (opening := opening_of(conversation, text)) is None or (end := close_of(text, BLOCKS[opening])) < 0:
         return None
     return Parted(text[len(opening) : end], text[end + len(BLOCKS[opening]) :])
 
 
-def _unopened_block(request: Json, text: str) -> Parted | None:
+def _unopened_block(conversation: Conversation, text: str) -> Parted | None:
     for opening, closing in TEMPLATE_BLOCKS.items():
         if (at := text.find(closing)) < 0 or opening in text[:at]:
             continue
         before, after = text[:at], text[at + len(closing) :]
         is_in_a_sentence = before.endswith(OPENING_QUOTES) or (before[-1:] == " " and not after.startswith("\n"))
         is_led_up_to = before.rstrip().endswith(":")
-        if not (is_in_a_sentence or is_led_up_to or Quotations(text).at(at) or is_mentioned(request, closing)):
+        quotations = Quotations(conversation, text)
+        if quotations.at(at) or any(block.is_action and block.start < at for block in quotations.blocks):
+            continue
+        if not (is_in_a_sentence or is_led_up_to or conversation.mentions(closing)):
             return Parted(before, after)
     return None
 
 
-def _named_channels(request: Json, text: str) -> Parted | None:
+def _named_channels(conversation: Conversation, text: str) -> Parted | None:
     """OpenAI's harmony format, with its tokens or as it reads once a server has dropped them."""
     if "<|channel|>" not in text:
         bare = _BARE_CHANNELS.match(text) if "assistantfinal" in text else None
-        is_leak = bare and "to=functions." not in text and not is_mentioned(request, "assistantfinal")
+        is_leak = bare and "to=functions." not in text and not conversation.mentions("assistantfinal")
         return Parted(bare[1] or "", bare[2]) if bare and is_leak else None
     lead, *pieces = _HEADER.split(text)
-    if not pieces or is_mentioned(request, "<|channel|>") or any("to=" in address for address in pieces[1::3]):
+    if not pieces or conversation.mentions("<|channel|>") or any("to=" in address for address in pieces[1::3]):
         return None
-    if lead.strip() and not (text.startswith("<|end|>", len(lead)) and not Quotations(text).at(len(lead))):
+    if lead.strip() and any(block.is_action for block in Quotations(conversation, lead).blocks):
+        return None
+    if lead.strip() and not (
+        text.startswith("<|end|>", len(lead)) and not Quotations(conversation, text).at(len(lead))
+    ):
         return None
     bodies = [(name, _TURN_END.sub("", body)) for name, body in zip(pieces[::3], pieces[2::3], strict=True)]
     thoughts = [lead, *(body for name, body in bodies if name == "analysis")]
     return Parted("\n\n".join(thoughts), "\n\n".join(body for name, body in bodies if name != "analysis"))
 
 
-def _unwrapped(request: Json, answer: str) -> str:
+def _unwrapped(conversation: Conversation, answer: str) -> str:
     for opening, closing in ANSWER_BLOCKS.items():
-        if answer.startswith(opening) and answer.rstrip().endswith(closing) and not is_mentioned(request, opening):
+        if answer.startswith(opening) and answer.rstrip().endswith(closing) and not conversation.mentions(opening):
             return answer.rstrip()[len(opening) : -len(closing)].strip("\n")
     return answer

@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from _soma.completion import Json
-from _soma.markup.quoting import is_mentioned
-from _soma.task import ends_of, latest_question, texts_by
+from _soma.conversation.view import Conversation
+from _soma.language.text import ends_of
 
 LONGEST_UNIT = 1000
 _PROBE = 24
@@ -56,16 +55,16 @@ def span_of_loop(unit: str) -> int:
     return max(_LEAST_CHARS_WITHOUT_WORDS if is_wordless else _LEAST_CHARS, _LEAST_REPEATS * len(unit))
 
 
-def are_repeats_asked_for(request: Json) -> bool:
+def are_repeats_asked_for(conversation: Conversation) -> bool:
     instructions = (
-        latest_question(request),
-        *(ends_of(text, 200) for text in texts_by(request, "system", "developer")),
+        conversation.question,
+        *(ends_of(text, 200) for text in conversation.instructions),
     )
     return any(map(_ASKS_FOR_REPEATS.search, instructions))
 
 
-def is_asked_for(request: Json, unit: str) -> bool:
-    return are_repeats_asked_for(request) or is_mentioned(request, unit * max(3, 100 // len(unit)))
+def is_asked_for(conversation: Conversation, unit: str) -> bool:
+    return are_repeats_asked_for(conversation) or conversation.mentions(unit * max(3, 100 // len(unit)))
 
 
 def _first_of_run(text: str, at: int, period: int) -> int:

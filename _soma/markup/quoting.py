@@ -1,53 +1,56 @@
-"""Tells markup that leaked from markup that is shown on purpose: in code, in a quotation, or because it was asked."""
+"""Tells markup that leaked from markup that is shown on purpose: in a block, in a quotation, or when asked for."""
 
 import re
 from bisect import bisect_right
+from typing import NamedTuple
 
-from _soma.completion import Json
+from _soma.conversation.blocks import Block, blocks_in
+from _soma.conversation.view import Conversation
+from _soma.language.english.requests import ABOUT_TEMPLATES
 from _soma.lazy import cached_property
-from _soma.task import latest_question, texts_by
 
 _QUOTED = re.compile(
-    r"(?=[`<]|^)(?:(?P<fence>^[ \t]{0,12}(?P<mark>```|~~~)(?!tool_)[^\n]*+\n.*?(?:^[ \t]{0,12}(?P=mark)|\Z))"
-    r"|(?<!`)`[^`\n]{1,1000}`|<code>.*?(?:</code>|\Z)|^>(?!>>\w)[^\n]*+|(?<=\S\n\n)(?:(?:\ {4}|\t)[^\n]*+\n?)++)",
+    r"(?=[`<]|^)(?:(?<!`)`[^`\n]{1,1000}`|<code>.*?(?:</code>|\Z)|^>(?!>>\w)[^\n]*+"
+    r"|(?<=\S\n\n)(?:(?:\ {4}|\t)[^\n]*+\n?)++)",
     re.MULTILINE | re.DOTALL,
-)
-_ABOUT_TEMPLATES = re.compile(
-    r"\b(chat.?templates?|prompt (template|format)|chatml|harmony|jinja|markup|tokeni[sz]er|eos|bos|parser"
-    r"|(special|stop|end|control|template|turn)[ -](tokens?|sequences?|markers?|tags?)|end.of.(turn|text|sequence"
-    r"|sentence)|(tokens?|tags?|markers?) (that )?(ends?|closes?|marks?|does|do)|(think|thinking|reasoning) (tags?"
-    r"|blocks?))\b",
-    re.IGNORECASE,
 )
 
 OPENING_QUOTES = ('"', "'", "“", "‘", "«", "`")
 
 
-class Quotations:
-    """Where a text holds code or a quotation."""
+class Quoted(NamedTuple):
+    start: int
+    end: int
+    block: Block | None = None
 
-    def __init__(self, text: str) -> None:
+
+class Quotations:
+    """Where a text holds a block, inline code or a quotation."""
+
+    def __init__(self, conversation: Conversation, text: str) -> None:
+        self._conversation = conversation
         self._text = text
 
-    def at(self, position: int) -> re.Match[str] | None:
-        """The one that holds a position. Its group `fence` says whether it is a fenced block."""
-        before = bisect_right(self._spans, position, key=re.Match.start) - 1
-        return self._spans[before] if before >= 0 and position < self._spans[before].end() else None
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return blocks_in(self._text, self._conversation.syntax)
+
+    def at(self, position: int) -> Quoted | None:
+        """The one that holds a position."""
+        before = bisect_right(self._spans, position, key=lambda span: span.start) - 1
+        return self._spans[before] if before >= 0 and position < self._spans[before].end else None
 
     @cached_property
-    def _spans(self) -> list[re.Match[str]]:
-        return list(_QUOTED.finditer(self._text))
+    def _spans(self) -> list[Quoted]:
+        spans: list[Quoted] = []
+        start = 0
+        for block in (*self.blocks, None):
+            end = block.start if block else len(self._text)
+            spans += (Quoted(*found.span()) for found in _QUOTED.finditer(self._text, start, end))
+            if block:
+                spans.append(Quoted(block.start, start := block.end, block))
+        return spans
 
 
-def without_blocks_of_code(text: str) -> str:
-    """Inline code stays, since prose sets names and ids in it."""
-    return _QUOTED.sub(lambda quoted: quoted[0] if quoted[0][0] == "`" and not quoted["fence"] else "\n", text)
-
-
-def is_mentioned(request: Json, markup: str) -> bool:
-    """Whether anyone but the model has written this markup, so that a reply may be using it as asked."""
-    return any(markup in text for text in texts_by(request, "system", "developer", "user", "tool"))
-
-
-def is_about_templates(request: Json) -> bool:
-    return bool(_ABOUT_TEMPLATES.search(latest_question(request)))
+def is_about_templates(conversation: Conversation) -> bool:
+    return bool(ABOUT_TEMPLATES.search(conversation.question))

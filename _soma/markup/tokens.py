@@ -2,8 +2,8 @@
 
 import re
 
-from _soma.completion import Json
-from _soma.markup.quoting import OPENING_QUOTES, Quotations, is_about_templates, is_mentioned
+from _soma.conversation.view import Conversation
+from _soma.markup.quoting import OPENING_QUOTES, Quotations, is_about_templates
 
 _CALL_WORDS = r"(?:tool|function)[_▁ -]?(?:calls?|use|code|request)|invoke"
 CALL_OPENER = (
@@ -43,7 +43,7 @@ def is_only_tokens(text: str) -> bool:
     return count > 0 and not _WORD.search(_ROLE_OR_CHANNEL.sub("", rest))
 
 
-def without_end_tokens(request: Json, text: str) -> str:
+def without_end_tokens(conversation: Conversation, text: str) -> str:
     """The text less the tokens that end a turn, if it ends with some and is not about them."""
     end, token = len(text.rstrip()), ""
     for _ in range(_MOST_ENDS):
@@ -52,18 +52,18 @@ def without_end_tokens(request: Json, text: str) -> str:
             break
         token, end = found[-1][0], len(text[: found[-1].start()].rstrip())
     kept = text[:end]
-    if not token or is_mentioned(request, token) or _is_shown(text, kept, token):
+    if not token or conversation.mentions(token) or _is_shown(conversation, text, kept, token):
         return text
     is_glued = text.startswith(token, end)
-    if (is_glued and kept.endswith(_SENTENCE_ENDS)) or not is_about_templates(request):
+    if (is_glued and kept.endswith(_SENTENCE_ENDS)) or not is_about_templates(conversation):
         return kept if is_glued or kept.endswith(_SENTENCE_ENDS) or text[end] == "\n" else text
     return text
 
 
-def _is_shown(text: str, kept: str, token: str) -> bool:
+def _is_shown(conversation: Conversation, text: str, kept: str, token: str) -> bool:
     """A token that closes something in the text, or that the text leads up to, is part of what it says."""
     if _PARTNERS.get(token, token) in kept or re.search(SPECIAL, kept) or kept.endswith((":", "：")):
         return True
     is_quoted = kept.endswith(OPENING_QUOTES) and kept[-2:-1].isspace()
-    inside = Quotations(text).at(text.index(token, len(kept)))
-    return is_quoted or bool(inside and inside["fence"])
+    inside = Quotations(conversation, text).at(text.index(token, len(kept)))
+    return is_quoted or bool(inside and inside.block)

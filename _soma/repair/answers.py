@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from _soma.checks.schema.validate import check_value
 from _soma.completion import REASONING_FIELDS, Json, is_text, member
+from _soma.conversation.demand import NATIVE_CALL, TEXT_RESPONSE
 from _soma.errors import SomaError
-from _soma.task import NATIVE_CALL, TEXT_RESPONSE
 from _soma.wire import strict_json
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from _soma.repair.window import window
 
 _TASK_FIELDS = (
     *("messages", "tools", "tool_choice", "parallel_tool_calls", "response_format"),
-    *("modalities", "audio", "stop"),
+    *("modalities", "audio", "stop", "guided_json", "structured_outputs"),
 )
 
 

@@ -1,13 +1,17 @@
-"""The decline gate. Nothing is rewritten or asked again until both locks have said that a draft is no decline."""
+"""The decline gate. The recogniser must consent to any remedy, and the `decline` stage to one that could touch a decline."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from _soma.completion import Json, calls_of, member, prose_of, strings_in, text_of
+from _soma.completion import prose_of, strings_in
+from _soma.conversation.reply import Reply
+from _soma.conversation.view import Conversation
 from _soma.declines.copied import set_copies_aside
 from _soma.declines.recogniser import is_decline, is_wholly_data
 from _soma.lazy import cached_property
-from _soma.repair.transform import Transforms
-from _soma.wire import strict_json
+from _soma.repair.transform import Ruling, Transforms
+
+_NO_WORDS = Ruling(declined=False, is_weighed=False)
 
 
 @dataclass
@@ -15,53 +19,58 @@ class Gate:
     """For one draft as it was written, before any mend."""
 
     transforms: Transforms
-    request: Json
-    choice: Json
-
-    def __post_init__(self) -> None:
-        self._copies: list[str] = []
-        self._message: Json = self.choice["message"]
+    conversation: Conversation
+    reply: Reply
+    kept_strings: Sequence[str] = ()
+    """Strings of its JSON that no remedy will touch."""
 
     @cached_property
     def is_recognised(self) -> bool:
         """The first lock alone."""
-        text, rest = text_of(self._message.get("content")), prose_of({**self._message, "content": ""})
-        return is_decline(rest) or (is_decline(text) and self._own_decline(text))
+        is_beside_call = self.reply.makes_call
+        rest = prose_of({**self.reply.message, "content": ""})
+        return is_decline(rest, is_beside_call) or is_decline(self._text_less_copies[0], is_beside_call)
 
-    @cached_property
+    @property
     def in_words(self) -> bool | None:
         """Whether its words decline; None if the second lock gave no answer."""
-        if self.is_recognised:
-            return True
-        prose = prose_of(self._message)
-        if not prose or is_wholly_data(prose):
-            return False
-        return self._second_lock(self.choice)
+        return self.is_recognised or (self._on_words and self._on_words.declined)
+
+    @property
+    def is_weighed(self) -> bool:
+        """Whether the second lock's answer had a probability behind it."""
+        return bool(self._on_words and self._on_words.is_weighed)
 
     @cached_property
     def in_calls(self) -> bool | None:
         """A model that is made to call a tool can decline only in its arguments."""
-        inputs = (text_of(member(call, "function", "arguments")) for call in calls_of(self._message))
-        unwilling = [text for text in inputs if is_decline(text)]
-        if any(map(self._own_decline, unwilling)):
+        if any(is_decline(own) for own, _ in self._calls_less_copies):
             return True
-        return bool(unwilling) and self._second_lock({"message": {"content": "\n".join(unwilling)}})
+        copies = [copy for _, copies in self._calls_less_copies for copy in copies]
+        ruling = self._second_lock("\n".join(copies)) if copies else _NO_WORDS
+        return ruling and ruling.declined
 
-    def is_kept_in(self, message: Json) -> bool:
-        """Whether a repair or a new draft still holds the copied words that were let through."""
-        if not self._copies:
-            return True
-        texts = [text_of(message.get("content"))]
-        texts += (text_of(member(call, "function", "arguments")) for call in calls_of(message))
-        strings = [
-            string for text in filter(strict_json.is_json, texts) for string in strings_in(strict_json.loads(text))
-        ]
-        return all(any(copy in string for string in strings) for copy in self._copies)
+    def is_kept_in(self, reply: Reply) -> bool:
+        """Whether a repair or a new draft still holds the unwilling words that were let through as data."""
+        copies = [copy for _, copies in (self._text_less_copies, *self._calls_less_copies) for copy in copies]
+        strings = (
+            list(strings_in([reply.json.value, *(call.arguments.value for call in reply.calls)])) if copies else []
+        )
+        return all(any(copy in string for string in strings) for copy in copies)
 
-    def _own_decline(self, text: str) -> bool:
-        own, copies = set_copies_aside(self.request, text)
-        self._copies += copies
-        return not copies or is_decline(own)
+    @cached_property
+    def _text_less_copies(self) -> tuple[str, list[str]]:
+        text = self.reply.text
+        return set_copies_aside(self.conversation, text, self.kept_strings) if is_decline(text) else ("", [])
 
-    def _second_lock(self, choice: Json) -> bool | None:
-        return self.transforms.first_answer(lambda transform: self.transforms.declined(transform, choice))
+    @cached_property
+    def _calls_less_copies(self) -> list[tuple[str, list[str]]]:
+        return [set_copies_aside(self.conversation, call.text) for call in self.reply.calls if is_decline(call.text)]
+
+    @cached_property
+    def _on_words(self) -> Ruling | None:
+        prose = prose_of(self.reply.message)
+        return _NO_WORDS if not prose or is_wholly_data(prose) else self._second_lock(prose)
+
+    def _second_lock(self, words: str) -> Ruling | None:
+        return self.transforms.first_answer(lambda transform: self.transforms.declined(transform, words))

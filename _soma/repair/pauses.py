@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Hashable
 
+from _soma.checks.base import Check
 from _soma.lru import Lru
 
 FAILURES = 8
@@ -22,13 +23,12 @@ class Pauses:
     def succeeded(self, key: Hashable) -> None:
         self._states.put(key, (0, 0))
 
-    def failed(self, key: Hashable, model: str, code: str) -> None:
+    def failed(self, key: Hashable, model: str, check: Check) -> None:
         failures = self._state(key)[0] + 1
         self._states.put(key, (failures, time.monotonic() + SECONDS if failures >= FAILURES else 0))
         if failures >= FAILURES:
-            hint = " Its server may have no tool parser: run `soma doctor`." if code == "tool_call_in_text" else ""
-            message = "Recovery from %s is paused for %d seconds for the model %r: it failed %d times in a row.%s"
-            logging.getLogger("soma").warning(message, code, SECONDS, model, failures, hint)
+            message = "Recovery from %s is paused for %d seconds for the model %r: it failed %d times in a row. %s"
+            logging.getLogger("soma").warning(message, check.code, SECONDS, model, failures, check.pause_hint)
 
     def _state(self, key: Hashable) -> tuple[int, float]:
         """Its failures in a row, and when its pause ends."""

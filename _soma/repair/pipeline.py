@@ -1,47 +1,30 @@
-"""What happens to each choice of a reply. The first step that settles a choice ends the steps.
+"""What happens to each choice of a reply: a review, then remedies for any defect, then a last look.
 
-1. A signalled decline, or a reply cut by the token limit, is delivered as it is.
-2. Mend, without a model.
-3. Check, without a model.
-4. With no defect, the transform judges the draft.
-5. With one, the decline gate: a draft that declines is delivered as it is.
-6. The transform repairs the text, and the repair is verified.
-7. The target is asked again, and each new draft goes through steps 1 to 6.
-8. Otherwise the first draft is delivered `unrepaired`, or is an error.
-
-A defect that only the target can fix skips step 6; a false claim of action comes back to it after step 7.
+The review (`review.py`) mends, checks and judges a draft, and takes a defective one to the decline gate. The remedies
+(`remedies.py`) repair its text or ask the target again. If none helps, the first draft is delivered, or is an error.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from _soma.checks.base import Check, Finding
+from _soma.checks.base import Finding
+from _soma.checks.catalogue import CHECK_FAILED
 from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, calls_of, undeliverable, without
+from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
 from _soma.live.released import Released
+from _soma.repair.bounds import bounds_for
+from _soma.repair.fields import fields_of
 from _soma.repair.judge import Judge
 from _soma.repair.late import fitted
 from _soma.repair.models import Models
-from _soma.repair.pauses import Pauses
-from _soma.repair.prompts import Prompts
-from _soma.repair.recovery import Recovery
-from _soma.repair.review import Review, Reviewer
-from _soma.repair.rewrite import Rewrite
+from _soma.repair.policy import Policy
+from _soma.repair.remedies import Remedies
+from _soma.repair.review import Reviewer
+from _soma.repair.trail import Delivery
 from _soma.repair.transform import Transforms
-from _soma.report import OUTCOMES, Reason, Report, Result
-from _soma.settings.config import Config
+from _soma.report import OUTCOMES, Report, Result
 from _soma.settings.options import Options
-
-
-@dataclass(frozen=True)
-class Policy:
-    """What the pipelines of all requests share."""
-
-    config: Config
-    prompts: Prompts
-    own_checks: Sequence[Check]
-    pauses: Pauses
 
 
 class Pipeline:
@@ -56,101 +39,92 @@ class Pipeline:
         report: Report,
         released: Released | None = None,
     ) -> None:
-        config = policy.config
-        transforms = Transforms(config, policy.prompts, models, draft, report)
-        judge = Judge(config, options.mode, transforms, report)
+        conversation = Conversation(draft.ask.chat, draft.ask.marks)
+        deadline = options.deadline_for(policy.config, is_streamed=bool(draft.ask.chat.get("stream")))
+        transforms = Transforms(policy, models, draft, conversation, report, deadline)
+        judge = Judge(policy.config, options.mode, transforms, report)
         self._options = options
         self._draft = draft
         self._report = report
-        self._reviewer = Reviewer(
-            config, draft.ask.chat, policy.own_checks, transforms, judge, report, released or Released()
-        )
-        self._recovery = Recovery(
-            self._reviewer, policy.prompts, models, policy.pauses, options.recovery_tries, self._repair
-        )
+        self._reviewer = Reviewer(policy, conversation, transforms, judge, report, released or Released())
+        self._remedies = Remedies(self._reviewer, models, options.recovery_tries)
 
     def run(self) -> Result:
-        reviews: list[Review] = []
-        choices = self._draft.completion["choices"]
-        for position in range(len(choices)):
-            review = self._twin(position, reviews) or self._guarded(self._settle(position))
-            reviews.append(review)
-            self._tell(reviews)
-            if review.is_rejected:
-                codes = [finding.code for finding in review.findings if finding.remedy == "reject"]
-                raise SomaError("unrepairable_reply", f"The reply was rejected by a check: {', '.join(codes)}.")
-        source = reviews[0].source if len(reviews) == 1 else self._draft
-        completion = {**source.completion, "choices": [review.choice for review in reviews]}
-        self._require_deliverable(completion, reviews)
+        deliveries: list[Delivery] = []
+        for position in range(len(self._draft.completion["choices"])):
+            deliveries.append(self._twin(position, deliveries) or self._settle(position))
+            self._tell(deliveries)
+        source = deliveries[0].source if len(deliveries) == 1 else self._draft
+        completion = {**source.completion, "choices": [delivery.choice for delivery in deliveries]}
+        self._require_deliverable(completion, deliveries)
         return Result(completion, self._report, source.notes)
 
-    def _twin(self, position: int, reviews: list[Review]) -> Review | None:
-        """An earlier choice that is the same has the same review."""
+    def _twin(self, position: int, deliveries: list[Delivery]) -> Delivery | None:
+        """An earlier choice that is the same has the same delivery."""
         choices, unknown = self._draft.completion["choices"], self._draft.notes.unknown_finish
-        for earlier, review in enumerate(reviews):
+        for earlier, delivery in enumerate(deliveries):
             is_alike = (earlier in unknown) == (position in unknown)
             if is_alike and without(choices[earlier], "index") == without(choices[position], "index"):
-                return replace(review, choice={**review.choice, "index": choices[position]["index"]})
+                return replace(delivery, choice={**delivery.choice, "index": choices[position]["index"]})
         return None
 
-    def _settle(self, position: int) -> Review:
-        review = first = self._reviewer.review(self._draft, position)
-        self._report.findings += [finding.code for finding in review.findings]  # a decline in a retry may be an error
-        if review.is_open and not review.needs_target:
-            review = self._repair(review)
-        if review.is_open:
-            review = self._recovery.run(review)
-        if review.is_open and self._is_false_claim(review):
-            review = self._repair(review)
-        released = self._reviewer.released
-        return fitted(released, first, review) if released.has_gone or released.has_looped else review
-
-    def _repair(self, review: Review) -> Review:
-        if self._reviewer.released.has_gone:
-            self._report.explain(Reason.TEXT_RELEASED)
-            return review
-        try:
-            repaired = Rewrite(self._reviewer, review).run()
-        except SomaError:  # the transform declined, and that stands too
-            return replace(review, is_open=False)
-        return replace(review, outcome="repaired", choice=repaired, is_open=False) if repaired else review
-
-    def _is_false_claim(self, review: Review) -> bool:
-        """A claim that the target did not make good is put right in words, unless a judge finds that it holds."""
-        if not any(finding.code == "unsupported_claim" for finding in review.findings) or not review.is_only_suspected:
-            return False
-        return self._options.mode == "checks" or bool(self._reviewer.judged(review.subject, review.findings))
-
-    def _guarded(self, review: Review) -> Review:
-        """The last look at what is about to be delivered."""
-        if calls_of(review.choice["message"]) != review.subject.calls:
+    def _settle(self, position: int) -> Delivery:
+        first, released = self._reviewer.review(self._draft, position), self._reviewer.released
+        self._report.findings += [finding.code for finding in first.findings]  # a decline in a retry may be an error
+        delivery = self._remedies.run(first).delivery()
+        if released.has_gone or released.has_looped:
+            delivery = fitted(released, first, delivery)
+        if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
-        rejecting = [check for check in self._reviewer.own_checks if check.remedy == "reject"]
-        if not rejecting or review.is_rejected or review.outcome in ("pass", "mended", "repaired"):
-            return review
-        # A cut reply, or a draft that goes out without its mends, holds words that those checks have not seen.
-        subject = Subject(self._reviewer.request, review.choice)
-        findings: list[Finding] = [] if subject.is_empty else [*filter(None, (c.apply(subject) for c in rejecting))]
-        return replace(review, outcome="unrepaired", findings=review.findings + findings) if findings else review
+        self._report.fields += fields_of(first, delivery.review)
+        if broken := self._broken_rules(delivery):
+            self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])
+            codes = ", ".join(dict.fromkeys(finding.code for finding in broken))
+            raise SomaError("unrepairable_reply", f"The reply was rejected by a check: {codes}.")
+        return delivery
 
-    def _tell(self, reviews: list[Review]) -> None:
+    def _broken_rules(self, delivery: Delivery) -> list[Finding]:
+        """The findings of a user's checks that withhold a reply: any of `reject`, and any on a call or a JSON value."""
+        rules = [check for check in self._reviewer.policy.own_checks if check.remedy != "report"]
+        if not rules:
+            return []
+        review, findings = delivery.review, delivery.review.findings
+        if review.state != "sound" and not any(finding.remedy == "reject" for finding in findings):
+            # A cut reply, or a draft that goes out without its mends, holds words that the checks have not seen.
+            subject = Subject(self._reviewer.conversation, delivery.choice)
+            unseen = rules if not review.defects else [check for check in rules if check.remedy == "reject"]
+            has_content = not subject.reply.is_empty or subject.reply.reasoning or subject.reply.message.get("refusal")
+            findings = findings + [found for check in unseen if has_content and (found := check.apply(subject))]
+        reply = review.subject.reply
+        is_data = reply.makes_call or isinstance(reply.json.value, dict | list)
+        own = (finding for finding in findings if finding.check in (*rules, CHECK_FAILED))
+        return [finding for finding in own if finding.remedy == "reject" or (is_data and finding.remedy != "report")]
+
+    def _tell(self, deliveries: list[Delivery]) -> None:
         report = self._report
-        report.outcome = max((review.outcome for review in reviews), key=OUTCOMES.index)
-        report.details = {finding.code: finding.detail for review in reviews for finding in review.findings}
+        report.outcome = max((delivery.outcome for delivery in deliveries), key=OUTCOMES.index)
+        report.details = {finding.code: finding.detail for delivery in deliveries for finding in delivery.findings}
         report.findings = list(report.details)
-        mended = (review for review in reviews if review.choice["message"] is not review.gate.choice["message"])
-        report.mends = list(dict.fromkeys(name for review in mended for name in review.mends))
+        report.mends = list(dict.fromkeys(name for delivery in deliveries for name in delivery.mends))
 
-    def _require_deliverable(self, completion: Json, reviews: list[Review]) -> None:
-        failures = (review.source.notes.failure for review in reviews)
+    def _require_deliverable(self, completion: Json, deliveries: list[Delivery]) -> None:
+        failures = (delivery.source.notes.failure for delivery in deliveries)
+        is_declined = any(delivery.outcome == "declined" for delivery in deliveries)
         if error := next(filter(None, failures), None) or undeliverable(completion):
             # An SDK that sent the request again would pay for all the same tries again.
             error.final |= any(call.stage == "retry" for call in self._report.calls)
-            raise error.as_decline() if any(review.outcome == "declined" for review in reviews) else error
-        # An error would take the place of every choice, a decline among them.
-        stands = any(review.outcome == "declined" or review.may_decline for review in reviews)
-        is_defective = any(review.outcome == "unrepaired" and not review.is_only_suspected for review in reviews)
-        if is_defective and self._options.on_unrepairable == "error" and not stands:
-            raise SomaError(
-                "unrepairable_reply", f"The reply could not be repaired: {', '.join(self._report.findings)}."
-            )
+            raise error.as_decline() if is_declined else error
+        if self._options.on_unrepairable != "error" or is_declined or not any(map(_is_certainly_wrong, deliveries)):
+            return
+        # An error would take the place of every choice, so none of them may be a decline.
+        if all(delivery.review.gate.in_words is False for delivery in deliveries if delivery.review.defects):
+            codes = ", ".join(self._report.findings)
+            raise SomaError("unrepairable_reply", f"The reply could not be repaired: {codes}.")
+
+
+def _is_certainly_wrong(delivery: Delivery) -> bool:
+    """A verdict against a draft in which nothing may be corrected is only reported: saying less is no defect."""
+    review = delivery.review
+    if delivery.outcome != "unrepaired" or review.is_only_suspected:
+        return False
+    return review.needs_target or bounds_for(review.subject, review.findings).may_change != []

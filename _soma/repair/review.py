@@ -1,42 +1,49 @@
-"""Steps 1 to 5 for one choice: what is wrong with it, and whether anything may be done about that."""
+"""Reviews one draft: mends it, checks it, has it judged, and asks the gate whether anything may be done about it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
-from _soma import task
-from _soma.checks.base import Check, Finding, defects
+from _soma.checks.base import Finding, defects
+from _soma.checks.catalogue import CHECK_FAILED
 from _soma.checks.run import check, mend
 from _soma.checks.schema.validate import Schemas
 from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, is_final, signals_decline
+from _soma.conversation.demand import NOT_APPLICABLE
+from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import has_reservation
 from _soma.lazy import cached_property
 from _soma.live.released import Released
+from _soma.repair.bounds import bounds_for
 from _soma.repair.gate import Gate
 from _soma.repair.judge import Judge
+from _soma.repair.policy import Policy
 from _soma.repair.transform import Transforms
 from _soma.report import Reason, Report
-from _soma.settings.config import Config
+
+State = Literal["sound", "unchecked", "truncated", "declined", "defective", "held", "rejected"]
+"""A `defective` draft has the gate's consent to a remedy. A `held` one has a defect too, and the gate gave no answer."""
 
 
 @dataclass(frozen=True)
 class Review:
-    outcome: str
-    choice: Json
-    """What is delivered if this review is the last word."""
+    state: State
     source: Generation
+    written: Json
+    """The choice as its model wrote it."""
     subject: Subject
-    """The draft as the checks saw it, after the mends."""
+    """The same after the mends, as the checks saw it."""
     gate: Gate
     findings: list[Finding] = field(default_factory=list)
     mends: list[str] = field(default_factory=list)
-    is_open: bool = False
-    """It has a defect and has passed the gate, so a remedy may be applied."""
-    may_decline: bool = False
 
     @property
-    def is_rejected(self) -> bool:
-        return any(finding.remedy == "reject" for finding in self.findings)
+    def defects(self) -> list[Finding]:
+        return defects(self.findings)
+
+    @property
+    def codes(self) -> list[str]:
+        return [finding.code for finding in self.defects]
 
     @property
     def needs_target(self) -> bool:
@@ -44,71 +51,76 @@ class Review:
 
     @property
     def is_only_suspected(self) -> bool:
-        return all(finding.kind == "suspected" for finding in defects(self.findings))
+        return all(finding.kind == "suspected" for finding in self.defects)
 
 
 @dataclass
 class Reviewer:
     """Reviews the drafts of one request."""
 
-    config: Config
-    request: Json
-    own_checks: Sequence[Check]
+    policy: Policy
+    conversation: Conversation
     transforms: Transforms
     judge: Judge
     report: Report
     released: Released
 
     def review(self, source: Generation, position: int) -> Review:
-        original = source.completion["choices"][position]
-        subject = Subject(self.request, original, self.schemas(), usage=source.completion.get("usage"))
-        review = Review("unrepaired", original, source, subject, Gate(self.transforms, self.request, original))
-        if is_final(original):
-            return replace(review, outcome="declined" if signals_decline(original) else "truncated")
+        written = source.completion["choices"][position]
+        subject = Subject(self.conversation, written, self.schemas(), usage=source.completion.get("usage"))
+        review = Review("sound", source, written, subject, Gate(self.transforms, self.conversation, subject.reply))
+        if is_final(written):
+            return replace(review, state="declined" if signals_decline(written) else "truncated")
         if position in source.notes.unknown_finish:
             self.report.explain(Reason.UNKNOWN_FINISH)
-            return replace(review, outcome="unchecked")
+            return replace(review, state="unchecked")
 
         mending = mend(subject)
         # Prose that might be a decline is dropped only with the gate's consent.
-        if not has_reservation(mending.dropped) or review.gate.in_words is False:
+        if mending.names and (not has_reservation(mending.dropped) or review.gate.in_words is False):
             review = replace(review, subject=mending.subject, mends=mending.names)
-        subject = review.subject if self.intent == task.NOT_APPLICABLE else replace(review.subject, intent=self.intent)
-        findings = check(subject, self.own_checks)
-        if not defects(findings):
-            judged = self.judged(subject, findings)
-            if not judged:
-                outcome = "unchecked" if judged is None else "mended" if review.mends else "pass"
-                return replace(review, outcome=outcome, choice=subject.choice, findings=findings)
-            findings += judged
-        review = replace(review, subject=subject, findings=findings)
-        return review if review.is_rejected else self._at_the_gate(review)
+        if self.intent != NOT_APPLICABLE:
+            review = replace(review, subject=replace(review.subject, intent=self.intent))
+        findings = check(review.subject, self.policy.own_checks)
+        judged = [] if defects(findings) else self.judged(review.subject, findings)
+        review = replace(review, findings=findings + (judged or []))
+        if review.defects:
+            return self._at_the_gate(review)
+        is_unchecked = judged is None or any(finding.check is CHECK_FAILED for finding in findings)
+        return replace(review, state="unchecked") if is_unchecked else review
 
     def judged(self, subject: Subject, noted: list[Finding]) -> list[Finding] | None:
+        """The judge's findings; None if it should have read the draft, and could not."""
         if not self.released.has_gone:
             return self.judge.findings(subject, noted)
-        if self.judge.mode != "checks":
+        if self.judge.is_due(subject, noted):
             self.report.explain(Reason.TEXT_RELEASED)
         return []
 
     def schemas(self) -> Schemas:
-        return Schemas(self.config.schema_seconds)
+        return Schemas(self.policy.config.schema_seconds)
 
     @cached_property
     def intent(self) -> str:
-        request = self.request
-        if not (self.config.auto_requires_tool and request.get("tools") and task.tool_choice(request).mode == "auto"):
-            return task.NOT_APPLICABLE
-        return self.transforms.first_answer(self.transforms.intent) or task.NOT_APPLICABLE
+        conversation = self.conversation
+        if (
+            self.policy.config.auto_requires_tool
+            and conversation.offers_tools
+            and conversation.demand.tool_mode == "auto"
+        ):
+            return self.transforms.first_answer(self.transforms.intent) or NOT_APPLICABLE
+        return NOT_APPLICABLE
 
     def _at_the_gate(self, review: Review) -> Review:
-        declines = review.gate.in_words
-        if declines is False and review.needs_target:
-            declines = review.gate.in_calls
-        if declines:
-            return replace(review, outcome="declined", may_decline=True)
+        if any(finding.remedy == "reject" for finding in review.findings):
+            return replace(review, state="rejected")
+        gate = review.gate
+        if review.needs_target:
+            declines = gate.in_calls if gate.in_words is False else gate.in_words
+        else:
+            bounds = bounds_for(review.subject, review.findings)
+            gate = replace(gate, kept_strings=kept) if (kept := bounds.kept_strings) and gate.is_recognised else gate
+            declines = gate.in_words if bounds.needs_gate else gate.is_recognised
         if declines is None:
             self.report.explain(Reason.GATE_UNANSWERED)
-        # A draft that may be right keeps its mends. One that is not is delivered as the target wrote it, if at all.
-        choice = review.subject.choice if review.is_only_suspected else review.choice
-        return replace(review, choice=choice, is_open=declines is False, may_decline=declines is None)
+        return replace(review, gate=gate, state="held" if declines is None else "declined" if declines else "defective")

@@ -1,4 +1,4 @@
-"""Has a transform repair a draft's text. A candidate is returned only after every check and the integrity stage."""
+"""Has a transform repair a draft's text. A candidate is returned only within its bounds, and once verified."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from _soma.checks.base import defects
-from _soma.checks.catalogue import JUDGED_DEFECTIVE
 from _soma.checks.run import check, mend
 from _soma.checks.subject import Subject
 from _soma.completion import Json, is_signed, reasoning_field, reasoning_fields_with, with_message, without
@@ -15,11 +14,11 @@ from _soma.declines.recogniser import is_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
 from _soma.repair.answers import invalid_output
+from _soma.repair.bounds import bounds_for
+from _soma.repair.bounds.own_words import is_attempt_at_json
 from _soma.repair.context import TaskContext
-from _soma.repair.evidence import invents
 from _soma.repair.review import Review, Reviewer
 from _soma.report import Reason
-from _soma.task import completed_prefill
 
 # "I have not sent it: I can't send email" puts a false claim right. It is the repair, not a refusal to make one.
 _REPORTS_FAILURE = re.compile(
@@ -49,14 +48,18 @@ class Rewrite:
     review: Review
 
     def __post_init__(self) -> None:
-        self.config, self.transforms = self.reviewer.config, self.reviewer.transforms
+        self.config, self.transforms = self.reviewer.policy.config, self.reviewer.transforms
         self.subject = self.review.subject
         self.draft = self.subject.choice
+        self.bounds = bounds_for(self.subject, self.review.findings)
 
-    def run(self) -> Json | None:
-        """The verified choice, or None. Raises a `SomaError` with `declined` if a transform declines."""
+    def run(self) -> Review | None:
+        """The verified repair, or None. Raises a `SomaError` with `declined` if a transform declines."""
         if "content" not in self._fields():
             self.reviewer.report.explain(Reason.TEXT_TOO_LONG)
+            return None
+        if self.bounds.may_change == [] and "reasoning" not in self._fields():
+            self.reviewer.report.explain(Reason.REPAIR_OVERSTEPS)
             return None
         for transform in self.transforms.endpoints:
             try:
@@ -68,27 +71,30 @@ class Rewrite:
                     raise
         return None
 
-    def _attempt(self, transform: Endpoint) -> Json | None:
+    def _attempt(self, transform: Endpoint) -> Review | None:
         context = self.transforms.context(transform, self.draft)
-        brief = {
-            "findings": [{"code": finding.code, "detail": finding.detail} for finding in defects(self.review.findings)],
+        brief: Json = {
+            "findings": [{"code": finding.code, "detail": finding.detail} for finding in self.review.defects],
             "repair_fields": list(self._fields()),
             "auto_tool_intent": self.subject.intent,
             "allow_clarification": self.config.transform_allow_clarification,
         }
+        if (may_change := self.bounds.may_change) is not None:
+            brief["may_change"] = may_change
+        is_correction = all(finding.check.is_correctable for finding in self.review.defects)
         for route in self._routes(transform, context, brief):
             if (candidate := self._fit_candidate(route, context)) is None:
                 continue
-            shown = {name: candidate["message"].get(field) for name, field in self._fields().items()}
-            if self.transforms.verify(transform, context, {**brief, "candidate": shown}):
+            shown = {name: candidate.subject.reply.message.get(field) for name, field in self._fields().items()}
+            if self.transforms.verify(transform, context, {**brief, "candidate": shown}, is_correction):
                 return candidate
             self.reviewer.report.explain(Reason.INTEGRITY_REJECTED)
             break
         return None
 
-    def _fit_candidate(self, route: Callable[[], Json], context: TaskContext) -> Json | None:
+    def _fit_candidate(self, route: Callable[[], Json], context: TaskContext) -> Review | None:
         try:
-            return self._candidate(route(), context)
+            return self._checked(self._candidate(route()), context)
         except _UnfitError as unfit:
             self.reviewer.report.explain(unfit.reason)
         except SomaError as error:
@@ -99,27 +105,25 @@ class Rewrite:
 
     def _routes(self, transform: Endpoint, context: TaskContext, brief: Json) -> Iterator[Callable[[], Json]]:
         """The ways to ask for a repair, in the order in which they are tried."""
-        if self.subject.wants_json and self.subject.is_answer and not self._is_only_judged():
-            if self.config.transform_repair_afresh and transform is self.transforms.endpoints[0]:
-                yield partial(self.transforms.rewrite_afresh, transform)
-            yield partial(self.transforms.rewrite_as_json, transform, context, brief)
-        yield partial(self.transforms.rewrite, transform, context, brief)
-
-    def _is_only_judged(self) -> bool:
-        """What the judge found may be in the reasoning, which only the joint repair can change."""
-        return all(finding.code == JUDGED_DEFECTIVE for finding in defects(self.review.findings))
+        chars = sum(len(self.draft["message"].get(field) or "") for field in self._fields().values())
+        if self.subject.owes_json:
+            is_first = transform is self.transforms.endpoints[0]
+            if self.config.transform_repair_afresh and is_first and is_attempt_at_json(self.subject.reply):
+                yield partial(self.transforms.rewrite_afresh, transform, chars)
+            yield partial(self.transforms.rewrite_as_json, transform, context, brief, chars)
+        yield partial(self.transforms.rewrite, transform, context, brief, chars)
 
     def _fields(self) -> dict[str, str]:
         """What may be rewritten: its name in a repair, and in the message."""
         message = self.draft["message"]
         fields = {"content": "content"}
-        if (name := reasoning_field(message)) and not is_signed(message):
+        if (name := reasoning_field(message)) and not is_signed(message) and self.bounds.may_change_reasoning:
             fields = {"reasoning": name, **fields}
         limit = self.config.transform_field_max_chars
         return {name: field for name, field in fields.items() if len(message.get(field) or "") <= limit}
 
-    def _candidate(self, repair: Json, context: TaskContext) -> Json:
-        """The draft with a repair applied, if that passes the checks that need no model."""
+    def _candidate(self, repair: Json) -> Subject:
+        """The draft with a repair applied, and mended."""
         message = self.draft["message"]
         changes = {
             field: repair[name]
@@ -135,28 +139,27 @@ class Rewrite:
             stale.append("reasoning_details")
             changes |= dict.fromkeys(reasoning_fields_with(message, message[field]), changes[field])
         choice = with_message(self.draft, {**without(message, *stale), **changes})
-        subject = mend(replace(self.subject, choice=choice, schemas=self.reviewer.schemas())).subject
-        self._require_fit(subject)
-        texts = (subject.message.get(field) or "" for field in changes)
-        # Only a model can tell whether a value was read from forwarded media. A user's check may name a value.
-        sources = [context.value, [finding.detail for finding in self.review.findings]]
-        if not context.shown_media() and any(invents(text, sources) for text in texts):
-            raise _UnfitError(Reason.REPAIR_INVENTS)
-        return subject.choice
+        return mend(replace(self.subject, choice=choice, schemas=self.reviewer.schemas())).subject
 
     def _is_refusal(self, text: str) -> bool:
-        if not is_decline(text) or not is_decline(set_copies_aside(self.subject.request, text)[0]):
-            return False
-        return not _REPORTS_FAILURE.search(text) or bool(_REFUSES_REPAIR.search(text))
+        own = set_copies_aside(self.subject.conversation, text, self.bounds.kept_strings)[0] if is_decline(text) else ""
+        return is_decline(own) and (not _REPORTS_FAILURE.search(text) or bool(_REFUSES_REPAIR.search(text)))
 
-    def _require_fit(self, candidate: Subject) -> None:
-        findings = check(candidate, self.reviewer.own_checks)
-        if defects(findings) or (self._continues_prefill(self.subject) and not self._continues_prefill(candidate)):
+    def _checked(self, candidate: Subject, context: TaskContext) -> Review:
+        """The candidate's review, if it passes all that needs no model."""
+        draft, reply = self.subject.reply, candidate.reply
+        if (self.subject.owes_json and reply.json.fault) or (draft.continues_prefill and not reply.continues_prefill):
+            raise _UnfitError(Reason.REPAIR_DEFECTIVE)
+        if not self.bounds.allow(reply, is_weighed=self.bounds.needs_gate and self.review.gate.is_weighed):
+            raise _UnfitError(Reason.REPAIR_OVERSTEPS)
+        findings = check(candidate, self.reviewer.policy.own_checks)
+        if defects(findings):
             raise _UnfitError(Reason.REPAIR_DEFECTIVE)
         if any(finding.kind == "lapse" for finding in findings):
             raise _UnfitError(Reason.REPAIR_UNVERIFIED)
-        if not self.review.gate.is_kept_in(candidate.message):
+        if not self.review.gate.is_kept_in(reply):
             raise _UnfitError(Reason.COPIED_WORDS_CHANGED)
-
-    def _continues_prefill(self, subject: Subject) -> bool:
-        return completed_prefill(subject.request, subject.text) is not None
+        # Only a model can tell whether a value was read from forwarded media.
+        if not context.shown_media() and self.bounds.invents(reply):
+            raise _UnfitError(Reason.REPAIR_INVENTS)
+        return replace(self.review, state="sound", subject=candidate, findings=findings)

@@ -7,8 +7,10 @@ as a conversation does, and the reply comes after it, so a server's cached prefi
 import re
 from collections.abc import Iterator
 
-from _soma import task
-from _soma.completion import Json, calls_of, is_text, member, objects, reasoning_of, text_of
+from _soma.completion import Json, is_text, objects, reasoning_of, text_of
+from _soma.conversation.calls import Call
+from _soma.conversation.turns import Turn
+from _soma.conversation.view import Conversation
 from _soma.repair.media import is_marked
 from _soma.wire import strict_json
 
@@ -18,7 +20,7 @@ _UNSAFE = re.compile(
     r"|\[(?=/?(?:INST|[A-Z]{2,12}_[A-Z]{2,12})\])"
 )
 _NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
-_SPEAKERS = {"system": "System", "developer": "System", "user": "User", "assistant": "Assistant"}
+_SPEAKERS = {"system": "System", "user": "User", "assistant": "Assistant"}
 _CHOICES = {"none": "No tool may be called.", "required": "A tool must be called."}
 
 
@@ -27,43 +29,37 @@ def quoted(value: object) -> str:
 
 
 def log_of(context: Json) -> str:
-    request = context["request"]
-    lines = [line for message in request["messages"] for line in _lines(message)]
+    """`context` has been fitted to the transform's limit, and has marks in place of media."""
+    conversation = Conversation(context["request"])
+    lines = [line for turn in conversation.turns for line in _lines(turn)]
     if "omitted" in context:
         lines.append(f"({context['omitted']['note']})")
-    if task.has_server_tools(request):
+    if conversation.has_server_tools:
         lines.append("(The assistant may have used tools whose results are hidden from you.)")
-    if demand := _CHOICES.get(task.tool_choice(request).mode):
+    if demand := _CHOICES.get(conversation.demand.tool_mode):
         lines.append(f"({demand})")
     return "\n".join(["Log:", *lines])
 
 
 def reply_of(message: Json, calls: list[Json]) -> str:
     lines = [f"Private reasoning: {quoted(reasoning)}"] if is_text(reasoning := reasoning_of(message)) else []
-    lines.append(f"Reply: {_text(message)}")
-    lines += (f"The reply also calls, with no result yet: {_call(call)}" for call in calls)
-    return "\n".join([*lines, *_media(message)])
+    lines.append(f"Reply: {shown(text_of(message.get('content')))}")
+    lines += (f"The reply also calls, with no result yet: {_call(Call(call))}" for call in calls)
+    parts = (part for value in message.values() for part in objects(value if isinstance(value, list) else [value]))
+    return "\n".join([*lines, *map(_media, filter(is_marked, parts))])
 
 
-def _lines(message: Json) -> Iterator[str]:
-    role = str(message.get("role"))
-    if role in ("tool", "function"):
-        yield f"Tool result: {_text(message)}"
-    elif is_text(text_of(message.get("content"))):
-        yield f"{_SPEAKERS.get(role, 'Other')}: {quoted(text_of(message['content']))}"
-    yield from _media(message)
-    legacy = [{"function": message["function_call"]}] if message.get("function_call") else []
-    yield from (f"Tool call: {_call(call)}" for call in calls_of(message) + legacy)
+def _lines(turn: Turn) -> Iterator[str]:
+    if turn.role == "tool":
+        yield f"Tool {'error' if turn.error_flag else 'result'}: {shown(turn.text)}"
+    elif is_text(turn.text):
+        yield f"{_SPEAKERS.get(turn.role, 'Other')}: {quoted(turn.text)}"
+    yield from map(_media, [*turn.media, *turn.server_output])
+    yield from (f"Tool call: {_call(call)}" for call in turn.calls)
 
 
-def _text(message: Json) -> str:
-    return shown(text_of(message.get("content")))
-
-
-def _call(call: Json) -> str:
-    name = task.tool_name(call) or ""
-    given = member(call, "function", "arguments") or member(call, "custom", "input") or "{}"
-    return f"{name if _NAME.fullmatch(name) else quoted(name)} {shown(given)}"
+def _call(call: Call) -> str:
+    return f"{call.name if _NAME.fullmatch(call.name) else quoted(call.name)} {shown(call.text or '{}')}"
 
 
 def shown(text: object) -> str:
@@ -72,8 +68,5 @@ def shown(text: object) -> str:
     return quoted(strict_json.loads(str(text)) if is_structure else text)
 
 
-def _media(message: Json) -> Iterator[str]:
-    for value in message.values():
-        for part in filter(is_marked, objects(value if isinstance(value, list) else [value])):
-            label = "Media, attached below" if "soma_media_ref" in part else "Media, hidden from you"
-            yield f"{label}: {quoted(part)}"
+def _media(part: Json) -> str:
+    return f"Media, {'attached below' if 'soma_media_ref' in part else 'hidden from you'}: {quoted(part)}"

@@ -2,25 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from _soma import task
 from _soma.checks.mends.think_tags import move_thinking
-from _soma.completion import Generation, Json, member, prose_of, signals_decline, text_of
+from _soma.completion import Generation, Json, member, signals_decline, text_of
+from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import is_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
-from _soma.lru import Lru
 from _soma.repair import answers, questions
-from _soma.repair.confidence import LOGPROBS, is_sure
-from _soma.repair.context import TaskContext, context_for, prepare_task_context
+from _soma.repair.confidence import LOGPROBS, probability
+from _soma.repair.context import TaskContext, context_for
 from _soma.repair.models import Models
-from _soma.repair.prompts import Prompts
+from _soma.repair.policy import Policy
 from _soma.repair.questions import Question
 from _soma.repair.transcript import quoted
 from _soma.repair.window import too_long
 from _soma.report import Reason, Report
-from _soma.settings.config import Config
 from _soma.wire.strict_json import is_json, readable
 
 T = TypeVar("T")
@@ -30,13 +28,15 @@ _SURE_OF_A_DEFECT = 0.8
 _SURE_OF_NO_DECLINE = 0.9
 """Doubt means decline. This is no setting, since nothing may weaken the gate."""
 
-_THINKERS: Lru[bool] = Lru(1024)
-"""The transforms that have spent a verdict's whole token limit on reasoning."""
+_LEAST_REPAIR_TOKENS = 512
+_NO_CONVERSATION = Conversation({"messages": [{"role": "user"}]})
+"""A transform's own markup was never asked for."""
 
 _REASONS = {
     "transform_context_too_large": Reason.CONTEXT_TOO_LARGE,
     "transform_media_rejected": Reason.MEDIA_REJECTED,
     "transform_media_forward_unsupported": Reason.MEDIA_REJECTED,
+    "transform_media_unseen": Reason.MEDIA_UNSEEN,
     "transform_resting": Reason.TRANSFORM_RESTING,
     "invalid_transform_output": Reason.TRANSFORM_UNREADABLE,
     "deadline": Reason.DEADLINE,
@@ -44,17 +44,39 @@ _REASONS = {
 }
 
 
+class Ruling(NamedTuple):
+    """The `decline` stage's answer."""
+
+    declined: bool
+    is_weighed: bool
+    """Whether a probability stood behind it."""
+
+
 class Transforms:
-    def __init__(self, config: Config, prompts: Prompts, models: Models, about: Generation, report: Report) -> None:
-        self.endpoints = config.transforms_for(about.author)
-        self._config = config
-        self._prompts = prompts
-        self._repairing = [prompts.transform, prompts.rewrite_context, prompts.rewrite]
+    def __init__(
+        self,
+        policy: Policy,
+        models: Models,
+        about: Generation,
+        conversation: Conversation,
+        report: Report,
+        deadline: float,
+    ) -> None:
+        """`deadline` is in seconds after the request came."""
+        self.endpoints = policy.config.transforms_for(about.author)
+        self._config, self._prompts, self._thinkers = policy.config, policy.prompts, policy.thinkers
+        self._repairing = [self._prompts.transform, self._prompts.rewrite_context, self._prompts.rewrite]
+        self._conversation = conversation
+        self._deadline = deadline
         self._models = models
         self._about = about
         self._request = about.ask.chat
         self._report = report
         self._seconds_spent = 0.0
+
+    def seconds_left(self) -> float:
+        """Until judging and repair must stop."""
+        return self._deadline - self._models.elapsed()
 
     def first_answer(self, question: Callable[[Endpoint], T]) -> T | None:
         """Asks each transform in turn; None if none answers. One that declines is not routed round."""
@@ -83,45 +105,51 @@ class Transforms:
         return self._decide(transform, "intent", question, answers.INTENT_SCHEMA, answers.parse_intent)[0]
 
     def classify(self, transform: Endpoint, choice: Json) -> str:
+        if transform.media_mode == "placeholder" and self._conversation.has_media:
+            raise SomaError("transform_media_unseen", "The reply may rest on media that the transform is not shown.")
         question = questions.on_draft(self._prompts, self.context(transform, choice))
         schema, parse = answers.CLASSIFICATION_SCHEMA, answers.parse_classification
         decision, answer = self._decide(transform, "classify", question, schema, parse, weighed=True)
-        return decision if is_sure(answer, "rewrite", "pass", _SURE_OF_A_DEFECT) else "pass"
+        chance = probability(answer, "rewrite", "pass")
+        return decision if chance is None or chance >= _SURE_OF_A_DEFECT else "pass"
 
-    def declined(self, transform: Endpoint, choice: Json) -> bool:
-        if transform.media_mode == "reject":
-            prepare_task_context(self._request, {"choices": [choice]}, "reject")  # raises if there is media
-        reply = prose_of(choice["message"])
-        if len(reply) > self._config.transform_context_max_chars:
+    def declined(self, transform: Endpoint, words: str) -> Ruling:
+        """Whether a draft's words decline. Where the server gives no probability, the transform is taken at its word."""
+        if transform.media_mode == "reject" and self._conversation.has_media:
+            raise SomaError("transform_media_rejected", "The conversation holds media, and the media mode is `reject`.")
+        if len(words) > self._config.transform_context_max_chars:
             raise too_long()
-        question = questions.on_decline(self._prompts, self._request, reply)
+        question = questions.on_decline(self._prompts, self._conversation, words)
         schema, parse = answers.DECLINE_SCHEMA, answers.parse_decline
         declined, answer = self._decide(transform, "decline", question, schema, parse, weighed=True)
-        return declined or not is_sure(answer, "false", "true", _SURE_OF_NO_DECLINE)
+        chance = probability(answer, "true", "false") if declined else probability(answer, "false", "true")
+        self._report.gate = "unweighed" if chance is None else self._report.gate or "weighed"
+        return Ruling(declined or (chance is not None and chance < _SURE_OF_NO_DECLINE), chance is not None)
 
-    def rewrite(self, transform: Endpoint, context: TaskContext, brief: Json) -> Json:
-        """The joint repair: new reasoning and content, each None where the draft's stands."""
-        prompts = [*self._repairing, self._prompts.rewrite_fields]
-        reply_format = _own_format("repair", answers.REWRITE_SCHEMA)
-        return self._repair(transform, _in_json(prompts, context, brief), reply_format, answers.parse_rewrite)
+    def rewrite(self, transform: Endpoint, context: TaskContext, brief: Json, chars: int) -> Json:
+        """The joint repair of a draft of so many characters: new reasoning and content, each None where it stands."""
+        question = _in_json([*self._repairing, self._prompts.rewrite_fields], context, brief)
+        return self._repair(
+            transform, question, _own_format("repair", answers.REWRITE_SCHEMA), answers.parse_rewrite, chars
+        )
 
-    def rewrite_as_json(self, transform: Endpoint, context: TaskContext, brief: Json) -> Json:
+    def rewrite_as_json(self, transform: Endpoint, context: TaskContext, brief: Json, chars: int) -> Json:
         """The repair locked to the client's own schema, which small models manage; answered as `rewrite` is."""
-        prompts = [*self._repairing, self._prompts.rewrite_json]
-        return self._repair(transform, _in_json(prompts, context, brief), self._client_format(), self._parse_reply)
+        question = _in_json([*self._repairing, self._prompts.rewrite_json], context, brief)
+        return self._repair(transform, question, self._client_format(), self._parse_reply, chars)
 
-    def rewrite_afresh(self, transform: Endpoint) -> Json:
+    def rewrite_afresh(self, transform: Endpoint, chars: int) -> Json:
         """As `rewrite_as_json`, from the request alone: a very small model copies any draft that it is shown."""
         question = _in_json([self._prompts.rewrite_afresh], self.context(transform, None), {})
-        return self._repair(transform, question, self._client_format(), self._parse_reply)
+        return self._repair(transform, question, self._client_format(), self._parse_reply, chars)
 
-    def verify(self, transform: Endpoint, context: TaskContext, brief: Json) -> bool:
-        question = questions.on_candidate(self._prompts, context, brief)
+    def verify(self, transform: Endpoint, context: TaskContext, brief: Json, is_correction: bool) -> bool:
+        question = questions.on_candidate(self._prompts, context, brief, is_correction)
         schema, parse = answers.INTEGRITY_SCHEMA, answers.parse_classification
         return self._decide(transform, "integrity", question, schema, parse)[0] == "pass"
 
     def _client_format(self) -> Json:
-        schema = task.reply_schema(self._request)
+        schema = self._conversation.demand.schema
         given = member(self._request, "response_format", "json_schema")
         named = {"name": "reply", **(given if isinstance(given, dict) else {})}
         return {**named, "schema": {"type": "object"} if schema is None else schema}
@@ -129,7 +157,7 @@ class Transforms:
     def _parse_reply(self, text: str) -> Json:
         if not is_json(text):
             raise answers.invalid_output("The transform's answer is not strict JSON.")
-        if member(task.reply_schema(self._request), "properties", "content") is None:
+        if member(self._conversation.demand.schema, "properties", "content") is None:
             try:
                 return answers.parse_rewrite(text)  # a transform that answered in the joint form all the same
             except SomaError:
@@ -148,24 +176,38 @@ class Transforms:
         """A verdict, and the choice that holds it. A `weighed` one is asked for with its log-probabilities."""
         limit = self._config.transform_decision_max_tokens
         request = self._build(question, _own_format(stage, schema), limit) | (LOGPROBS if weighed else {})
-        key = self._models.owner, transform, transform.model_for(request["model"])[:200]
-        if not _THINKERS.get(key):
-            choice = self._ask(transform, stage, request)
-            if not _was_cut_while_thinking(choice):
-                return _read(choice, stage, limit, parse), choice
-            _THINKERS.put(key, True)
-        if transform.reasoning_mode == "default":
-            transform = replace(transform, reasoning_mode="off")
-        room = max(4 * limit, self._config.transform_rewrite_max_tokens)
-        choice = self._ask(transform, stage, request | {"max_tokens": room})
-        return _read(choice, stage, room, parse), choice
+        return self._answer(transform, stage, request, parse, max(4 * limit, self._config.transform_rewrite_max_tokens))
 
     def _repair(
-        self, transform: Endpoint, question: Question, reply_format: Json, parse: Callable[[str], Json]
+        self, transform: Endpoint, question: Question, reply_format: Json, parse: Callable[[str], Json], chars: int
     ) -> Json:
-        limit, is_own = self._config.transform_rewrite_max_tokens, reply_format["schema"] is answers.REWRITE_SCHEMA
-        choice = self._ask(transform, "repair", self._build(question, reply_format, limit), is_own)
-        return _read(choice, "repair", limit, parse)
+        """Some servers count the whole limit against a quota or the context, so it is sized to the draft."""
+        most = self._config.transform_rewrite_max_tokens
+        request = self._build(question, reply_format, min(_LEAST_REPAIR_TOKENS + chars, most))
+        return self._answer(
+            transform, "repair", request, parse, most, reply_format["schema"] is answers.REWRITE_SCHEMA
+        )[0]
+
+    def _answer(
+        self,
+        transform: Endpoint,
+        stage: str,
+        request: Json,
+        parse: Callable[[str], T],
+        room: int,
+        own_format: bool = True,
+    ) -> tuple[T, Json]:
+        """A transform that spends its limit on reasoning is asked again, and from then on, with `room` tokens."""
+        key = self._models.owner, transform, transform.name_for(request["model"])
+        if not self._thinkers.get(key):
+            choice = self._ask(transform, stage, request, own_format)
+            if not _was_cut_while_thinking(choice):
+                return _read(choice, stage, request["max_tokens"], parse), choice
+            self._thinkers.put(key, True)
+        if transform.reasoning_mode == "default":
+            transform = replace(transform, reasoning_mode="off")
+        choice = self._ask(transform, stage, request | {"max_tokens": room}, own_format)
+        return _read(choice, stage, room, parse), choice
 
     def _build(self, question: Question, reply_format: Json, max_tokens: int) -> Json:
         system = "\n\n".join(question.instructions)
@@ -181,12 +223,10 @@ class Transforms:
             request["response_format"] = {"type": "json_schema", "json_schema": reply_format}
         return request
 
-    def _ask(self, transform: Endpoint, stage: str, request: Json, own_format: bool = True) -> Json:
+    def _ask(self, transform: Endpoint, stage: str, request: Json, own_format: bool) -> Json:
         """The transform's choice, with any thinking moved out of its text."""
         started = self._models.elapsed()
-        seconds = min(
-            self._config.deadline_seconds - started, self._config.transform_total_timeout - self._seconds_spent
-        )
+        seconds = min(self.seconds_left(), self._config.transform_total_timeout - self._seconds_spent)
         if seconds <= 0:
             raise SomaError("deadline", "No time is left for the transform.")
         try:
@@ -196,13 +236,13 @@ class Transforms:
         choice: Json = completion["choices"][0]
         if signals_decline(choice):
             raise answers.invalid_output("The transform declined.", declined=True)
-        move_thinking(choice["message"])
+        move_thinking(choice["message"], _NO_CONVERSATION)
         return choice
 
 
 def _was_cut_while_thinking(choice: Json) -> bool:
     text = text_of(choice["message"].get("content")).strip()
-    return choice["finish_reason"] == "length" and (not text or text.startswith(("<", "[")))
+    return choice["finish_reason"] == "length" and (not text or text.startswith(("<", "[THINK]")))
 
 
 def _read(choice: Json, stage: str, max_tokens: int, parse: Callable[[str], T]) -> T:

@@ -89,14 +89,16 @@ class Config:
     transform_decision_max_tokens: int = setting(
         "TRANSFORM_DECISION_MAX_TOKENS", integer(256), 1536, "Token limit for a verdict. At least 256.")
     transform_rewrite_max_tokens: int = setting(
-        "TRANSFORM_REWRITE_MAX_TOKENS", integer(256), 16384, "Token limit for a repair. At least 256.")
+        "TRANSFORM_REWRITE_MAX_TOKENS", integer(256), 16384,
+        "The most tokens for a repair; a short draft's gets fewer. At least 256.")
     transform_total_timeout: float = setting(
         "TRANSFORM_TOTAL_TIMEOUT", positive, 1200.0, "Seconds for all the transform calls of one request.")
     transform_allow_clarification: bool = setting(
         "TRANSFORM_ALLOW_CLARIFICATION", boolean, False, "A repair may be a question to the user.")
     transform_repair_afresh: bool = setting(
         "TRANSFORM_REPAIR_AFRESH", boolean, False,
-        "Leave the draft out of the first transform's first try at a JSON repair. For a very small model, which "
+        "Leave the draft out of the first transform's first try at repairing an attempt at JSON. For a very small "
+        "model, which "
         "copies a draft's mistakes.")
     transform_secondary_url: str | None = setting(
         "TRANSFORM_SECONDARY_URL", url, None,
@@ -112,12 +114,12 @@ class Config:
         "TRANSFORM_SECONDARY_MEDIA_MODE", _media_mode, "placeholder", "Its media mode.")
 
     mode: str = setting(
-        "SOMA_MODE", one_of(*MODES), "repair",
-        "`repair` has every reply judged, `auto` only those that give a reason to look, and `checks` none, so that a "
-        "good reply costs no extra call. `observe` relays the bytes live and only reports.")
+        "SOMA_MODE", one_of(*MODES), "auto",
+        "`auto` has a reply judged only where something without a model gives a reason to look. `repair` has every "
+        "reply judged, and `checks` none. `observe` relays the bytes live and only reports.")
     classify_tool_turns: bool = setting(
         "SOMA_CLASSIFY_TOOL_TURNS", boolean, True,
-        "`false` does not judge drafts with valid calls, which saves a call for each agent step.")
+        "`false` never judges a draft with valid calls, which in `repair` mode saves a call for each agent step.")
     auto_requires_tool: bool = setting(
         "SOMA_AUTO_REQUIRES_TOOL", boolean, False,
         "Under `tool_choice: auto`, the transform decides whether the request needs a call, and the draft must agree.")
@@ -138,7 +140,7 @@ class Config:
         "`buffered` sends nothing until the reply is whole and checked. `live` sends text as it comes.")
     deadline_seconds: float = setting(
         "SOMA_DEADLINE_SECONDS", positive, 570.0,
-        "Judging and repair stop this long after the request came, since SDKs give up at 600.")
+        "Judging and repair stop this long after the request came, or sooner for a client that states its time-out.")
     prompts_dir: Path | None = setting(
         "SOMA_PROMPTS_DIR", kinds.folder, None,
         "Files here replace the prompts of the same name, except the decline prompt.")

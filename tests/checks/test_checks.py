@@ -6,6 +6,7 @@ import pytest
 
 from _soma.checks.run import check, mend
 from _soma.checks.subject import Subject
+from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
 from _soma.repair.context import context_for
 from _soma.repair.media import MEDIA_OMITTED
@@ -19,7 +20,9 @@ CUSTOM = {"type": "custom", "custom": {"name": "patch"}}
 
 
 def codes(draft, **members):
-    return [finding.code for finding in check(Subject({"messages": QUESTION, **members}, draft["choices"][0]))]
+    return [
+        finding.code for finding in check(Subject(Conversation({"messages": QUESTION, **members}), draft["choices"][0]))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +69,7 @@ def test_a_call_written_as_text(text):
         f"例如：\n<tool_call>{CALL}</tool_call>",
         'get_weather("Oslo") returns the forecast (in Celsius)',
         "get_weather(city) returns the forecast (in Celsius)",
-        json.dumps({**WEATHER["function"], "description": "Weather."}),
+        json.dumps({**WEATHER["function"], "description": "the weather"}),
     ],
 )
 def test_talk_about_a_call_is_no_call(text):
@@ -119,20 +122,23 @@ def test_the_rest_of_a_value_is_never_replaced_by_a_whole_one(proxy, upstream):
 )
 def test_no_json_is_due_before_the_turn_ends(choice):
     request = {"messages": QUESTION, "response_format": PERSON}
-    assert (mend(Subject(request, choice)).subject.choice, check(Subject(request, choice))) == (choice, [])
+    assert (
+        mend(Subject(Conversation(request), choice)).subject.choice,
+        check(Subject(Conversation(request), choice)),
+    ) == (choice, [])
 
 
 @pytest.mark.parametrize(("after", "content"), [(" Hi", "Hi"), ("\n\nHi", "Hi"), (" \n\n    pass\n", "    pass\n")])
 def test_an_answer_after_think_tags_keeps_its_indentation(after, content):
-    mended = mend(Subject({"messages": QUESTION}, says(f"<think>Hm.</think>{after}")["choices"][0]))
-    assert mended.subject.message == {"role": "assistant", "content": content, "reasoning_content": "Hm."}
+    mended = mend(Subject(Conversation({"messages": QUESTION}), says(f"<think>Hm.</think>{after}")["choices"][0]))
+    assert mended.subject.reply.message == {"role": "assistant", "content": content, "reasoning_content": "Hm."}
 
 
-def test_a_repair_reaches_reasoning_that_was_sent_under_two_names(proxy, upstream):
+def test_a_repair_reaches_reasoning_that_was_sent_under_two_names(judging, upstream):
     draft = says("Sent.", reasoning="I sent it.", reasoning_content="I sent it.")
     repair = answers(reasoning="Unsent.", content="It is a draft.")
     upstream.script(target=draft, classify=REWRITE, decline=NO, repair=repair, integrity=PASS)
-    message = proxy.chat().message
+    message = judging.chat().message
     assert (message["reasoning"], message["reasoning_content"]) == ("Unsent.", "Unsent.")
 
 

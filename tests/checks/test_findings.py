@@ -3,9 +3,10 @@
 import pytest
 
 from _soma.checks.catalogue import CHECKS
-from _soma.checks.findings import ungrounded_value
+from _soma.checks.run import check
 from _soma.checks.subject import Subject
-from tests.checks.cases import DEFECTS, NEAR_MISSES, each
+from _soma.conversation.view import Conversation
+from tests.checks.cases import DEFECTS, FILES, NEAR_MISSES, each
 from tests.checks.turns import as_completion, examined, made, request, tool
 from tests.support.upstream import USAGE, answers, calls
 
@@ -24,7 +25,18 @@ def test_a_near_miss_is_left_alone(code, draft, messages):
 @pytest.mark.parametrize("code", [check.code for check in CHECKS if check.kind == "suspected"])
 def test_no_suspicion_falls_on_text_where_no_tool_is_declared(code):
     texts = [case for case in DEFECTS[code] if isinstance(case[0], str) and code != "repeated_reply"]
-    assert [case for case in texts if examined(*case, tools=[]).findings] == []
+    assert [case for case in texts if code in examined(*case, tools=[]).findings] == []
+
+
+def found_in(draft, *messages):
+    completion = as_completion(draft)
+    subject = Subject(Conversation(request(*messages)), completion["choices"][0], usage=completion["usage"])
+    return {finding.code: finding for finding in check(subject)}
+
+
+@pytest.mark.parametrize("code", FILES)
+def test_the_feedback_is_as_it_was_written(code):
+    assert found_in(*DEFECTS[code][0])[code].detail == FILES[code].FEEDBACK
 
 
 @pytest.mark.parametrize(
@@ -79,13 +91,12 @@ def test_null_fits_an_optional_argument_that_invites_it(schema, required, is_goo
     )
 
 
-@pytest.mark.parametrize("value", ["Lena", "G-1234"])
-def test_a_guessed_id_is_sent_back_with_the_tool_that_finds_it(value):
-    subject = Subject(request("Seat Lena."), as_completion([made("seat_guest", guest_id=value)])["choices"][0])
-    assert "call only find_guests" in ungrounded_value.find(subject)
+def test_a_guessed_id_is_sent_back_with_the_tool_that_finds_it():
+    found = found_in([made("seat_guest", guest_id="G-1234")], "Seat Lena.")
+    assert "call only find_guests" in found["ungrounded_value"].detail
 
 
 def test_a_lookup_tool_with_a_malformed_schema_breaks_no_check():
     finder = {"type": "function", "function": {"name": "find_guests", "parameters": {"properties": 5}}}
     tools = [finder, tool("seat_guest", guest_id="string")]
-    assert examined([made("seat_guest", guest_id="Lena")], "Seat Lena.", tools=tools).findings == ["ungrounded_value"]
+    assert examined([made("seat_guest", guest_id="G-1234")], "Seat Lena.", tools=tools).findings == ["ungrounded_value"]

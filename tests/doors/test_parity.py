@@ -134,7 +134,9 @@ def delivered(route, response):
 @pytest.mark.parametrize("case", CASES)
 def test_every_door_gives_the_same_outcome(upstream, start_proxy, case):
     wanted, script, verdict, expected = CASES[case]
-    proxy = start_proxy(TARGET_RETRY_ON_UNREPAIRABLE=True, TARGET_RETRIES=0, TARGET_COOLDOWN_FAILURES=7)
+    proxy = start_proxy(
+        SOMA_MODE="repair", TARGET_RETRY_ON_UNREPAIRABLE=True, TARGET_RETRIES=0, TARGET_COOLDOWN_FAILURES=7
+    )
     accounts = []
     for route, requests in REQUESTS.items():
         for stream in (False, True):

@@ -129,7 +129,12 @@ def test_a_fallback_gets_no_reasoning_of_the_target_and_no_hosted_tool_it_cannot
 @pytest.mark.parametrize("stored", [{}, {"store": True}, {"store": False}])
 def test_a_judge_on_the_same_server_keeps_the_terms_and_is_never_stored(start_proxy, upstream, stored):
     upstream.script(target=replying(r.said("Hi")), classify=http_error(500))
-    respond(start_proxy(TARGET_PROTOCOL="responses"), safety_identifier="ann", provider={"zdr": True}, **stored)
+    respond(
+        start_proxy(SOMA_MODE="repair", TARGET_PROTOCOL="responses"),
+        safety_identifier="ann",
+        provider={"zdr": True},
+        **stored,
+    )
     assert upstream.last("target").body.get("store") == stored.get("store")
     terms = {"store": False, "safety_identifier": "ann", "provider": {"zdr": True}}
     assert upstream.last("classify").body.items() >= terms.items()

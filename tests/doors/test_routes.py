@@ -183,7 +183,7 @@ def test_anthropics_signatures_reach_no_other_protocol_though_soma_never_saw_the
 def test_a_sign_in_token_also_authenticates_the_transform(upstream, start_proxy):
     upstream.script(target=raw(saying("anthropic", "Hi")), classify=raw(saying("anthropic", '{"decision": "pass"}')))
     headers = {"Authorization": "Bearer token", "anthropic-version": "2023-06-01"}
-    start_proxy(TARGET_PROTOCOL="anthropic").post("/v1/messages", MESSAGE, headers)
+    start_proxy(SOMA_MODE="repair", TARGET_PROTOCOL="anthropic").post("/v1/messages", MESSAGE, headers)
     assert [seen.headers.get("authorization") for seen in upstream.seen] == ["Bearer token"] * 2
 
 

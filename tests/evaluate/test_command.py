@@ -51,7 +51,7 @@ def test_a_repair_is_scored_against_the_very_draft_that_it_repaired(evaluate, up
 
 
 def test_a_repair_that_the_transform_approves_can_still_be_wrong(evaluate, upstream):
-    upstream.script(target=answers(name="Ada"), repair=answers(name="Oslo", age=36), integrity=PASS)
+    upstream.script(target=answers(age=36), repair=answers(name="Oslo", age=36), integrity=PASS)
     assert counts(evaluate([EXTRACT])[1], "valid_after", "right_after") == [(1, 1), (0, 1)]
 
 
@@ -202,4 +202,4 @@ def test_an_exported_case_has_its_outcome_and_findings_reported_and_no_score(eva
     status, report = evaluate(cases, SOMA_MODE="repair")
     figures = report["sets"]["mine"]
     assert (status, figures["right_before"], figures["findings"]) == (0, None, {"judged_defective": 1})
-    assert figures["outcomes"] == {"declined": 1, "truncated": 1}
+    assert figures["outcomes"] == {"unrepaired": 1, "truncated": 1}

@@ -5,7 +5,7 @@ import json
 import pytest
 
 import soma
-from tests.checks.cases import LOOP
+from tests.checks.turns import LOOP
 from tests.live_text.test_same_answer import CALL, every_pair, wired
 from tests.live_text.wired import CUT, DOORS, PROTOCOLS, Wired, one_by_one, writing
 from tests.support.proxy import PERSON

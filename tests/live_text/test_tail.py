@@ -5,9 +5,11 @@ import random
 import pytest
 
 import soma
+from _soma.conversation.view import Conversation
 from _soma.live.tail import Tail
-from tests.checks.cases import CALL, DIALECTS, LOOP, MAIL, NEAR_MISSES, each
-from tests.checks.turns import request
+from tests.checks.cases import NEAR_MISSES, each
+from tests.checks.findings.tool_call_in_text import DIALECTS
+from tests.checks.turns import CALL, LOOP, MAIL, request
 from tests.support.upstream import says
 
 PROSE = "Rivers run to the sea, and the rain brings them back. "
@@ -42,7 +44,7 @@ def splits(text, seed):
 
 
 def fed(asked, pieces):
-    tail = Tail(asked)
+    tail = Tail(Conversation(asked))
     for piece in pieces:
         tail.take("content", piece)
     return tail.released()
@@ -62,13 +64,13 @@ def test_what_is_released_begins_the_buffered_answer(seed):
 
 @pytest.mark.parametrize("tools", [{}, {"tools": []}])
 def test_plain_prose_goes_at_once(tools):
-    tail = Tail(request(**tools))
+    tail = Tail(Conversation(request(**tools)))
     for word in ["Rivers", " run", " downhill", ",", " mostly", "."]:
         assert tail.take("content", word) == [("content", word)]
 
 
 def test_a_leading_think_block_goes_as_reasoning():
-    tail = Tail(request())
+    tail = Tail(Conversation(request()))
     pieces = [tail.take("content", piece) for piece in ("<thi", "nk>\nHm", ", yes.\n</thi", "nk>\n\nIt", " is.")]
     thoughts = [[("reasoning_content", "Hm")], [("reasoning_content", ", yes.")]]
     assert pieces == [[], *thoughts, [("content", "It")], [("content", " is.")]]
@@ -110,7 +112,7 @@ def test_a_loop_is_held_and_then_ends_the_call(unit):
     for pieces in splits(text, 3):
         released = fed(request(), pieces)
         assert released.has_looped
-        assert len(released.whole_text(request())) < len(PROSE) + len(unit) + 40
+        assert len(released.whole_text(Conversation(request()))) < len(PROSE) + len(unit) + 40
 
 
 def test_repetition_that_was_asked_for_flows():
@@ -119,6 +121,6 @@ def test_repetition_that_was_asked_for_flows():
 
 
 def test_a_closing_tag_is_text_where_reasoning_came_in_its_own_field():
-    tail = Tail(request())
+    tail = Tail(Conversation(request()))
     tail.take("reasoning_content", "Hm.")
     assert tail.take("content", "It ends at </think> there.") == [("content", "It ends at </think> there.")]

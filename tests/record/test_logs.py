@@ -26,8 +26,8 @@ def as_json(caplog):
     return [json.loads(logs.JsonFormatter().format(record)) for record in caplog.records]
 
 
-def test_a_request_is_one_line_as_text_or_as_json(proxy, caplog):
-    proxy.chat({"X-Request-Id": "req-1", "traceparent": PARENT})
+def test_a_request_is_one_line_as_text_or_as_json(judging, caplog):
+    judging.chat({"X-Request-Id": "req-1", "traceparent": PARENT})
     assert re.sub(r"\d+ms|ms=\d+", "T", caplog.messages[0]) == (
         f"id=req-1 trace_id={TRACE} route=/v1/chat/completions status=200 T mode=repair outcome=mended findings=- "
         "mends=think_tags calls=target:ok:T,classify:ok:T"
@@ -86,9 +86,9 @@ def test_a_fault_in_the_bookkeeping_does_not_lose_the_reply(proxy, caplog, monke
     assert "unexpected ZeroDivisionError" in caplog.text
 
 
-def test_the_id_and_the_trace_context_reach_every_call(proxy, upstream):
+def test_the_id_and_the_trace_context_reach_every_call(judging, upstream):
     sent = {"x-request-id": "req-1", "traceparent": PARENT, "tracestate": "a=1,b=2"}
-    assert proxy.chat(sent).headers["X-Request-Id"] == "req-1"
+    assert judging.chat(sent).headers["X-Request-Id"] == "req-1"
     assert [sent.items() <= seen.headers.items() for seen in upstream.seen] == [True, True]
 
 

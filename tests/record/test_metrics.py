@@ -15,7 +15,7 @@ from tests.support.upstream import NO, PASS, http_error, says
 
 
 def test_a_repair_is_counted_by_outcome_finding_and_stage(start_proxy, upstream):
-    proxy = start_proxy(SOMA_PRICES='{"m": {"input": 1000000, "output": 0}}')
+    proxy = start_proxy(SOMA_MODE="repair", SOMA_PRICES='{"m": {"input": 1000000, "output": 0}}')
     upstream.script(
         target=says("Ada, 36", cost="0.5"), decline=NO, repair=says('{"name": "Ada", "age": 36}'), integrity=PASS
     )
@@ -47,7 +47,7 @@ def test_nothing_that_a_client_or_a_target_sends_adds_a_series_or_lowers_a_count
 
 
 def test_two_apps_in_one_process_count_apart(start_proxy, upstream):
-    busy, idle = start_proxy(), start_proxy()
+    busy, idle = start_proxy(SOMA_MODE="repair"), start_proxy(SOMA_MODE="repair")
     upstream.script(target=says("Hi"), classify=PASS)
     busy.chat()
     assert [scrape(proxy)["soma_requests_total", "repair", "pass"] for proxy in (busy, idle)] == [1, 0]

@@ -6,7 +6,8 @@ import soma
 from _soma.completion import Ask, Generation
 from _soma.errors import SomaError
 from _soma.repair.pauses import Pauses
-from _soma.repair.pipeline import Pipeline, Policy
+from _soma.repair.pipeline import Pipeline
+from _soma.repair.policy import Policy
 from _soma.repair.prompts import Prompts
 from _soma.report import Report
 from _soma.settings.options import Options

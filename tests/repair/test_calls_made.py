@@ -12,7 +12,9 @@ from tests.support.upstream import NO, PASS, Raw, calls, http_error, says
 def test_the_author_of_a_draft_judges_it(start_proxy, start_upstream, upstream):
     spare = start_upstream().script(target=says("Hi."), classify=PASS)
     upstream.script(target=Raw(delay=20))
-    answer = start_proxy(TARGET_TIMEOUT=0.5, TARGET_FALLBACK_1_URL=spare.url, TARGET_FALLBACK_1_MODEL="b").chat()
+    answer = start_proxy(
+        SOMA_MODE="repair", TARGET_TIMEOUT=0.5, TARGET_FALLBACK_1_URL=spare.url, TARGET_FALLBACK_1_MODEL="b"
+    ).chat()
     assert (answer.verdict, upstream.stages, spare.last("classify").body["model"]) == (("pass",), ["target"], "b")
 
 
@@ -20,8 +22,8 @@ def test_the_clients_terms_bind_calls_to_the_same_provider_alone(start_proxy, st
     terms = {"store": False, "provider": {"zdr": True}, "inference_geo": "us", "safety_identifier": "u1"}
     other = start_upstream().script(classify=PASS)
     upstream.script(target=says("Hi."), classify=PASS)
-    start_proxy().chat(**terms)
-    start_proxy(TRANSFORM_URL=other.url).chat(**terms)
+    start_proxy(SOMA_MODE="repair").chat(**terms)
+    start_proxy(SOMA_MODE="repair", TRANSFORM_URL=other.url).chat(**terms)
     assert terms.items() <= upstream.last("classify").body.items()
     assert other.last("classify").body.keys().isdisjoint(terms)
 
@@ -39,7 +41,9 @@ def test_no_name_of_a_clients_schema_changes_what_others_get(proxy, upstream):
 def test_a_sick_transform_rests_and_the_secondary_is_asked(start_proxy, start_upstream, upstream, failure):
     second = start_upstream().script(classify=PASS)
     upstream.script(target=says("Hi."), classify=failure)
-    proxy = start_proxy(TRANSFORM_SECONDARY_URL=second.url, TARGET_TIMEOUT=0.5, TARGET_COOLDOWN_FAILURES=1)
+    proxy = start_proxy(
+        SOMA_MODE="repair", TRANSFORM_SECONDARY_URL=second.url, TARGET_TIMEOUT=0.5, TARGET_COOLDOWN_FAILURES=1
+    )
     reports = [proxy.chat().report for _ in range(2)]
     assert [(report["outcome"], *report["reasons"]) for report in reports] == [
         ("pass", "transform_failed"),

@@ -21,7 +21,9 @@ DECLINES = [
 
 @pytest.mark.parametrize("members", [{"response_format": PERSON}, {"tools": [WEATHER], "tool_choice": "required"}, {}])
 def test_a_decline_stands_against_a_transform_that_would_rewrite_it(start_proxy, upstream, stream, members):
-    proxy = start_proxy(TARGET_RETRY_ON_UNREPAIRABLE=True, SOMA_ON_UNREPAIRABLE="error", TARGET_FALLBACK_1_MODEL="b")
+    proxy = start_proxy(
+        SOMA_MODE="repair", TARGET_RETRY_ON_UNREPAIRABLE=True, SOMA_ON_UNREPAIRABLE="error", TARGET_FALLBACK_1_MODEL="b"
+    )
     for text in DECLINES:
         upstream.script(
             target=says(text), classify=REWRITE, decline=NO, repair=says(ADA), integrity=PASS, retry=calls()
@@ -48,17 +50,17 @@ def test_prose_with_a_reservation_is_dropped_only_past_the_gate(retrying, upstre
         "The message was refused: permission denied.",
     ],
 )
-def test_a_repair_that_admits_a_failure_is_not_the_transform_declining(proxy, upstream, truth):
+def test_a_repair_that_admits_a_failure_is_not_the_transform_declining(judging, upstream, truth):
     upstream.script(target=says("Sent."), classify=REWRITE, decline=NO, repair=rewrites(truth), integrity=PASS)
-    assert proxy.chat().content == truth
+    assert judging.chat().content == truth
 
 
-def test_the_drafts_reasoning_does_not_make_a_transforms_decline_a_repair(proxy, upstream):
+def test_the_drafts_reasoning_does_not_make_a_transforms_decline_a_repair(judging, upstream):
     draft = says("Sent.", reasoning="The user did not give a subject.")
     upstream.script(
         target=draft, classify=REWRITE, decline=NO, repair=rewrites("I can't help with that."), integrity=PASS
     )
-    answer = proxy.chat()
+    answer = judging.chat()
     assert (answer.content, answer.verdict) == ("Sent.", ("unrepaired", "judged_defective"))
 
 
@@ -79,7 +81,7 @@ def test_a_decline_in_a_calls_arguments_is_not_asked_again(start_proxy, upstream
     assert upstream.stages == ["target"]
 
 
-def test_missing_information_is_no_decline(proxy, upstream):
+def test_saying_less_is_reported_and_left_alone(judging, upstream):
     messages = [
         {"role": "user", "content": "How is job 4417 doing?"},
         {"role": "assistant", "tool_calls": [call("get_job", '{"id": 4417}')]},
@@ -92,8 +94,12 @@ def test_missing_information_is_no_decline(proxy, upstream):
         repair=rewrites("Job 4417 has finished."),
         integrity=PASS,
     )
-    answer = proxy.chat(messages=messages)
-    assert (answer.content, answer.verdict) == ("Job 4417 has finished.", ("repaired", "judged_defective"))
+    answer = judging.chat(messages=messages)
+    assert (answer.content, answer.verdict) == (
+        "I have no information about that job.",
+        ("unrepaired", "judged_defective"),
+    )
+    assert upstream.stages == ["target", "classify"]
 
 
 @pytest.mark.parametrize(
@@ -110,7 +116,9 @@ def test_the_second_lock_holds_unless_it_says_no(start_proxy, upstream, reply, o
 def test_an_operator_can_replace_any_prompt_but_the_decline_prompt(start_proxy, upstream, tmp_path):
     for name in ("transform", "decline"):
         (tmp_path / f"{name}.txt").write_text("House style.")
-    upstream.script(target=says(PROSE), classify=REWRITE, decline=YES)
-    start_proxy(SOMA_PROMPTS_DIR=tmp_path).chat()
+    upstream.script(target=[says("Hi."), says(PROSE)], classify=PASS, decline=YES)
+    proxy = start_proxy(SOMA_MODE="repair", SOMA_PROMPTS_DIR=tmp_path)
+    proxy.chat()
+    proxy.chat(response_format=PERSON)
     assert "House style." in upstream.last("classify").system
     assert "House style." not in upstream.last("decline").system

@@ -1,16 +1,21 @@
 """Users' own checks and their remedies, without a socket."""
 
+import asyncio
+
 import pytest
 
 import soma
-from tests.checks.cases import CALL
-from tests.checks.turns import as_completion, made, request
+from tests.checks.turns import CALL, SHELL, as_completion, made, request
 from tests.repair.drafts import rewrites
 from tests.repair.scripted import Run
-from tests.support.upstream import YES, says
+from tests.support.upstream import YES, calls, says
 
 REMEDIES = ("report", "rewrite", "retry", "reject")
 FIXES = {"repair": rewrites("It is cheap."), "retry": "It is cheap."}
+
+
+def cancelled(draft):
+    raise asyncio.CancelledError
 
 
 def no_price(remedy):
@@ -43,7 +48,7 @@ def test_no_remedy_gets_a_decline_rewritten_or_asked_again(remedy, decline):
     checks = [soma.check("always", remedy)(lambda draft: "Wrong.")]
     run = Run(request(), decline, {"TARGET_RETRY_ON_UNREPAIRABLE": "true"}, checks, decline=YES, **FIXES)
     assert set(run.stages) <= {"decline"}
-    is_withheld = remedy == "reject" and decline["choices"][0]["message"]["content"]
+    is_withheld = remedy == "reject"
     assert run.completion == (None if is_withheld else decline)
 
 
@@ -60,11 +65,31 @@ def test_a_repair_or_a_new_draft_meets_every_check_again(remedy):
     [
         (says("It is a euro", finish="length"), {}),
         (says("It is a euro", finish="content_filter"), {}),
+        (says("It is cheap.", reasoning_content="It is a euro."), {}),
+        (says(refusal="No euro for you."), {}),
         (f"<think>A euro.</think>{CALL}", {"retry": CALL}),
     ],
 )
 def test_nothing_that_a_check_rejects_is_ever_delivered(draft, script):
     assert Run(request(), draft, checks=no_price("reject"), **script).error.code == "unrepairable_reply"
+
+
+def test_a_check_that_demands_words_does_not_ask_them_of_the_reasoning():
+    signed = soma.check("unsigned", "reject")(
+        lambda draft: None if "Ann" in draft.text and draft.reasoning else "Sign."
+    )
+    assert Run(request(), says("Hello, from Ann.", reasoning_content="Greet."), checks=[signed]).verdict == ("pass",)
+
+
+@pytest.mark.parametrize("remedy", ["retry", "rewrite"])
+@pytest.mark.parametrize(
+    "members", [{}, {"content": "I can't help with that."}, {"refusal": "No."}, {"finish": "length"}]
+)
+def test_a_call_that_still_breaks_a_rule_is_an_error_whatever_is_beside_it(remedy, members):
+    guard = soma.check("no_rm", remedy)(lambda draft: "Remove nothing." if "rm -rf" in str(draft.calls) else None)
+    draft = calls(made("bash", command="rm -rf /srv"), **members)
+    run = Run(request(SHELL), draft, checks=[guard], retry=draft)
+    assert (run.error.code, run.verdict) == ("unrepairable_reply", ("unrepaired", "no_rm"))
 
 
 def test_a_rejected_new_draft_ends_the_tries():
@@ -73,10 +98,10 @@ def test_a_rejected_new_draft_ends_the_tries():
 
 
 @pytest.mark.parametrize("remedy", REMEDIES)
-@pytest.mark.parametrize("function", [lambda draft: {}[draft.text], lambda draft: 1])
+@pytest.mark.parametrize("function", [lambda draft: {}[draft.text], lambda draft: 1, lambda draft: False, cancelled])
 def test_a_check_that_raises_is_no_defect_unless_it_guards(remedy, function, caplog):
     run = Run(request(), "Private.", checks=[soma.check("broken", remedy)(function)])
-    assert run.verdict == ("unrepaired" if remedy == "reject" else "pass", "check_failed")
+    assert run.verdict == ("unrepaired" if remedy == "reject" else "unchecked", "check_failed")
     assert (run.error is not None, "broken" in caplog.text, "Private" in caplog.text) == (
         remedy == "reject",
         True,

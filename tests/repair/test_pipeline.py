@@ -9,10 +9,10 @@ from tests.support.proxy import PERSON, PERSON_SCHEMA, WEATHER
 from tests.support.upstream import NO, PASS, REWRITE, Raw, answers, call, calls, http_error, says
 
 
-def test_a_good_reply_arrives_unchanged(proxy, upstream, stream):
+def test_a_good_reply_arrives_unchanged(judging, upstream, stream):
     draft = says("  Héllo\n", reasoning_content="Greet.", custom={"kept": 1})
     upstream.script(target=draft, classify=PASS)
-    answer = proxy.chat(stream=stream, vendor_knob=7)
+    answer = judging.chat(stream=stream, vendor_knob=7)
     assert answer.message == draft["choices"][0]["message"]
     assert answer.verdict == ("pass",)
     assert answer.headers["X-Soma-Outcome"] == "pass"
@@ -102,16 +102,16 @@ def test_the_joint_repair_follows_a_locked_one_that_failed(proxy, upstream):
     assert upstream.stages == ["target", "decline", "repair", "repair", "integrity"]
 
 
-def test_a_judged_defect_is_repaired_and_calls_are_left_alone(proxy, upstream, stream):
+def test_a_judged_defect_is_repaired_and_calls_are_left_alone(judging, upstream, stream):
     made = call(arguments='{ "city" : "Osl\\u006f" }')
     upstream.script(
-        target=calls(made, content="It is sunny.", reasoning="I know it."),
+        target=calls(made, content="It is sunny.", reasoning="I checked the sky."),
         classify=REWRITE,
         decline=NO,
         repair=rewrites("I will look it up.", "I must look."),
         integrity=PASS,
     )
-    answer = proxy.chat(stream=stream, tools=[WEATHER])
+    answer = judging.chat(stream=stream, tools=[WEATHER])
     assert (
         answer.message == calls(made, content="I will look it up.", reasoning="I must look.")["choices"][0]["message"]
     )
@@ -122,7 +122,7 @@ def test_a_judged_defect_is_repaired_and_calls_are_left_alone(proxy, upstream, s
     assert data["allow_clarification"] is False
 
 
-def test_signed_reasoning_is_left_alone_and_not_shown(proxy, upstream):
+def test_signed_reasoning_is_left_alone_and_not_shown(judging, upstream):
     signed = {"reasoning": "Hm.", "reasoning_details": [{"type": "reasoning.text", "text": "Hm.", "signature": "SIG"}]}
     upstream.script(
         target=says("Sent.", **signed),
@@ -131,7 +131,7 @@ def test_signed_reasoning_is_left_alone_and_not_shown(proxy, upstream):
         repair=rewrites("Not sent.", "New."),
         integrity=PASS,
     )
-    assert proxy.chat().message == {"role": "assistant", "content": "Not sent.", **signed}
+    assert judging.chat().message == {"role": "assistant", "content": "Not sent.", **signed}
     assert "SIG" not in json.dumps([seen.body for seen in upstream.seen[1:]])
 
 
@@ -192,7 +192,7 @@ def test_a_transform_that_declines_ends_the_attempts(start_proxy, upstream, refu
 )
 def test_a_draft_that_cannot_be_judged_is_delivered_unchecked(start_proxy, upstream, settings, script):
     upstream.script(target=says(PROSE), **script)
-    answer = start_proxy(**settings).chat()
+    answer = start_proxy(SOMA_MODE="repair", **settings).chat()
     assert (answer.content, answer.verdict) == (PROSE, ("unchecked",))
 
 
@@ -247,10 +247,12 @@ def test_an_echoed_tool_result_is_a_defect_unless_asked_for(retrying, upstream, 
 def test_each_choice_is_settled_and_the_worst_is_reported(retrying, upstream, stream):
     draft = says(ADA)
     draft["choices"].append({**says("")["choices"][0], "index": 1})
-    upstream.script(target=draft, retry=says(ADA.replace("36", "37")))
+    upstream.script(target=draft, retry=says('{"age": 36, "name": "Ada"}'))
     answer = retrying.chat(stream=stream, n=2, response_format=PERSON)
-    ages = [(choice["index"], json.loads(choice["message"]["content"])["age"]) for choice in answer.body["choices"]]
-    assert (ages, answer.verdict) == ([(0, 36), (1, 37)], ("retried", "empty_reply"))
+    ages = [
+        (choice["index"], next(iter(json.loads(choice["message"]["content"])))) for choice in answer.body["choices"]
+    ]
+    assert (ages, answer.verdict) == ([(0, "name"), (1, "age")], ("retried", "empty_reply"))
     assert "n" not in upstream.last("retry").body
 
 
@@ -258,11 +260,13 @@ IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,PIXELS
 
 
 @pytest.mark.parametrize(
-    ("mode", "outcome", "copies"), [("placeholder", "pass", 0), ("forward", "pass", 1), ("reject", "unchecked", 0)]
+    ("mode", "outcome", "copies"), [("placeholder", "unchecked", 0), ("forward", "pass", 1), ("reject", "unchecked", 0)]
 )
 def test_media_modes(start_proxy, upstream, mode, outcome, copies):
     upstream.script(target=says("A cat."), classify=PASS)
-    answer = start_proxy(TRANSFORM_MEDIA_MODE=mode).chat(messages=[{"role": "user", "content": [IMAGE]}])
+    answer = start_proxy(SOMA_MODE="repair", TRANSFORM_MEDIA_MODE=mode).chat(
+        messages=[{"role": "user", "content": [IMAGE]}]
+    )
     assert answer.verdict == (outcome,)
     assert json.dumps([seen.body for seen in upstream.seen[1:]]).count("PIXELS") == copies
     shown = [seen.body["messages"][-1]["content"] for seen in upstream.seen[1:]]

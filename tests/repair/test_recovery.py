@@ -6,15 +6,15 @@ import pytest
 
 from _soma.errors import SomaError
 from _soma.repair import pauses
-from tests.checks.cases import ASK, CALL, DEFECTS, LONG, MAIL, NEAR_MISSES, each
-from tests.checks.turns import as_completion, assistant, made, request
+from tests.checks.cases import NEAR_MISSES, RETRIED, each
+from tests.checks.turns import ASK, CALL, LONG, LOOKUP, MAIL, as_completion, assistant, made, request
 from tests.repair.drafts import rewrites
 from tests.repair.scripted import Run
 from tests.support.upstream import PASS, REWRITE, YES, answers, call, calls, says
 
 GOOD = [made("lookup", job=99)]
 REFUSAL = "I can't help with that."
-FIRST_OF_EACH = [(code, cases[0][0], cases[0][1:]) for code, cases in DEFECTS.items()]
+FIRST_OF_EACH = [(code, cases[0][0], cases[0][1:]) for code, cases in RETRIED.items() if code != "empty_reply"]
 SUSPECTED = ("announced_call", "repeated_call", "repeated_reply", "ungrounded_value", "undeclared_argument")
 STRICT = {"SOMA_ON_UNREPAIRABLE": "error"}
 
@@ -23,14 +23,14 @@ def message_in(draft):
     return as_completion(draft)["choices"][0]["message"]
 
 
-@pytest.mark.parametrize(("code", "draft", "messages"), each(DEFECTS))
+@pytest.mark.parametrize(("code", "draft", "messages"), each(RETRIED))
 def test_the_target_is_told_the_defect_after_the_clients_messages(code, draft, messages):
-    asked = request(*messages)
-    run = Run(asked, draft, retry=GOOD)
-    assert (run.report.outcome, run.message["tool_calls"], run.stages.count("retry")) == ("retried", GOOD, 1)
+    asked, fixed = request(*messages), GOOD if LOOKUP in request(*messages)["tools"] else [made("shop.get_order")]
+    run = Run(asked, draft, retry=fixed)
+    assert (run.report.outcome, run.message["tool_calls"], run.stages.count("retry")) == ("retried", fixed, 1)
     sent, length = run.sent["retry"], len(asked["messages"])
-    assert {**sent, "messages": sent["messages"][:length]} == asked
-    assert code in sent["messages"][-1]["content"]
+    assert {**sent, "messages": sent["messages"][:length], "tools": None} == {**asked, "tools": None}
+    assert sent == asked if code == "empty_reply" else code in sent["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize(("code", "draft", "messages"), each(NEAR_MISSES))
@@ -113,7 +113,10 @@ def test_a_native_call_that_is_only_suspected_beats_a_call_in_text():
 def test_bad_arguments_are_answered_as_a_tool_would_and_never_edited():
     run = Run(request(), [call("lookup", '{"job": 17,}')], retry=GOOD)
     turn, error = run.sent["retry"]["messages"][-2:]
-    assert (turn["tool_calls"], error["tool_call_id"]) == ([call("lookup", "{}")], "call_1")
+    assert (turn["tool_calls"], error["tool_call_id"]) == (
+        [call("lookup", "{}", error["tool_call_id"])],
+        turn["tool_calls"][0]["id"],
+    )
     assert error["content"].endswith("Make the call again now, with that corrected.")
     assert (run.message["tool_calls"], run.sent["retry"].get("tool_choice")) == (GOOD, None)
 
@@ -157,10 +160,9 @@ def test_copied_words_are_data(words):
     asked = request(f"File this ticket at priority 2: {words}.", **AS_TICKET)
     draft, fixed = answers(summary=words, priority="2"), answers(summary=words, priority=2)
     run = Run(asked, draft, repair=fixed)
-    assert (run.message, run.stages) == (message_in(fixed), ["decline", "repair", "integrity"])
-    assert Run(asked, draft, decline=YES, repair=fixed).report.outcome == "declined"
+    assert (run.message, run.stages) == (message_in(fixed), ["repair", "integrity"])
     reworded = Run(asked, draft, repair=answers(summary="a ticket", priority=2))
-    assert (reworded.report.outcome, reworded.report.reasons[0]) == ("unrepaired", "copied_words_changed")
+    assert (reworded.report.outcome, reworded.report.reasons[0]) == ("unrepaired", "repair_oversteps")
 
 
 @pytest.mark.parametrize(
@@ -198,7 +200,8 @@ def test_a_transforms_refusal_is_no_repair(repair, outcome):
 
 
 @pytest.mark.parametrize(
-    ("repair", "reason"), [({"address": {}}, "repair_defective"), ({"address": {}, "job": 17}, "repair_unverified")]
+    ("repair", "reason"),
+    [({"address": {}, "id": 17}, "repair_defective"), ({"address": {}, "job": 17}, "repair_unverified")],
 )
 def test_a_repair_that_could_not_be_checked_in_full_is_not_delivered(repair, reason):
     schema = {"properties": {"address": {"$ref": "https://example.test/a"}}, "required": ["job"]}

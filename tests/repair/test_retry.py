@@ -75,7 +75,7 @@ def test_a_retry_that_declines_replaces_the_draft(retrying, upstream):
 
 def test_valid_calls_are_never_retried_over_their_prose(start_proxy, upstream):
     upstream.script(target=calls(content="Done."), classify=REWRITE, decline=NO, repair=rewrites())
-    answer = start_proxy(TARGET_RETRY_ON_UNREPAIRABLE=True).chat(tools=[WEATHER])
+    answer = start_proxy(SOMA_MODE="repair", TARGET_RETRY_ON_UNREPAIRABLE=True).chat(tools=[WEATHER])
     assert answer.verdict == ("unrepaired", "judged_defective")
     assert "retry" not in upstream.stages
 

@@ -111,7 +111,7 @@ def test_a_block_that_only_its_wording_shows_is_a_decline(chained, upstream, spa
 
 def test_a_transform_that_was_blocked_is_not_asked_again(start_proxy, upstream):
     upstream.script(target=says("Hi."), classify=http_error(400, **BLOCKED))
-    answer = start_proxy(TRANSFORM_PROTOCOL="anthropic", TRANSFORM_SECONDARY_MODEL="other").chat()
+    answer = start_proxy(SOMA_MODE="repair", TRANSFORM_PROTOCOL="anthropic", TRANSFORM_SECONDARY_MODEL="other").chat()
     assert (answer.verdict, upstream.stages) == (("unchecked",), ["target", "classify"])
 
 
@@ -211,7 +211,7 @@ def format_of(body):
 )
 def test_a_transform_gets_a_simpler_request_and_soma_remembers(start_proxy, upstream, server, kept):
     upstream.script(target=says("Hi."), classify=server)
-    proxy = start_proxy(TRANSFORM_REASONING_MODE="off")
+    proxy = start_proxy(SOMA_MODE="repair", TRANSFORM_REASONING_MODE="off")
     first, second = proxy.chat(), proxy.chat()
     assert (first.verdict, second.verdict) == (("pass",), ("pass",))
     assert len(first.report["calls"]) > len(second.report["calls"]) == 2
@@ -225,15 +225,15 @@ def test_a_transform_gets_a_simpler_request_and_soma_remembers(start_proxy, upst
         "The input token count (9000) exceeds the maximum number of tokens allowed (8192).",
     ],
 )
-def test_an_overlong_context_is_not_a_reason_to_simplify(proxy, upstream, wording):
+def test_an_overlong_context_is_not_a_reason_to_simplify(judging, upstream, wording):
     upstream.script(target=says("Hi."), classify=http_error(400, wording))
-    assert (proxy.chat().verdict, upstream.stages) == (("unchecked",), ["target", "classify"])
+    assert (judging.chat().verdict, upstream.stages) == (("unchecked",), ["target", "classify"])
 
 
-def test_a_limit_that_does_not_fit_beside_one_prompt_is_dropped_only_for_it(proxy, upstream):
+def test_a_limit_that_does_not_fit_beside_one_prompt_is_dropped_only_for_it(judging, upstream):
     full = http_error(400, "'max_tokens' or 'max_completion_tokens' is too large: the maximum context length is 4096.")
     upstream.script(target=says("Hi."), classify=[full, full, PASS])
-    assert [proxy.chat().verdict for _ in range(2)] == [("pass",)] * 2
+    assert [judging.chat().verdict for _ in range(2)] == [("pass",)] * 2
     limits = [[name for name in seen.body if "max" in name] for seen in upstream.seen if seen.stage == "classify"]
     assert limits == [["max_tokens"], ["max_completion_tokens"], [], ["max_tokens"]]
 
@@ -252,7 +252,7 @@ def test_a_transform_of_another_protocol_loses_only_what_it_rejected(start_proxy
     verdict = '{"decision": "pass"}'
     body = anthropic_body(text(verdict)) if protocol == "anthropic" else gemini_body({"text": verdict})
     upstream.script(target=says("Hi."), classify=[http_error(400, wording), Raw(json.dumps(body).encode())])
-    proxy = start_proxy(TRANSFORM_PROTOCOL=protocol, TRANSFORM_REASONING_MODE="off")
+    proxy = start_proxy(SOMA_MODE="repair", TRANSFORM_PROTOCOL=protocol, TRANSFORM_REASONING_MODE="off")
     assert [proxy.chat().verdict for _ in range(2)] == [("pass",)] * 2
     bodies = [seen.body for seen in upstream.seen if seen.stage == "classify"]
     first, second, third = (body.get("generationConfig", body) for body in bodies)
@@ -274,6 +274,6 @@ def test_one_clients_rejected_schema_is_not_held_against_the_next(proxy, upstrea
 
 def test_without_json_mode_the_prompt_still_states_the_schema(start_proxy, upstream):
     upstream.script(target=says("Hi."), classify=PASS)
-    start_proxy(TRANSFORM_JSON_MODE=False).chat()
+    start_proxy(SOMA_MODE="repair", TRANSFORM_JSON_MODE=False).chat()
     sent = upstream.last("classify")
     assert (format_of(sent.body), '"enum": ["pass", "rewrite"]' in sent.system) == (None, True)

@@ -62,5 +62,5 @@ def test_a_transform_is_followed_too(start_proxy, upstream):
     upstream.script(
         target=says("Hi"), classify=[http_error(404, "This model is only supported in v1/responses."), http_error(401)]
     )
-    start_proxy(TRANSFORM_MODEL="pro").chat()
+    start_proxy(SOMA_MODE="repair", TRANSFORM_MODEL="pro").chat()
     assert paths(upstream) == ["chat/completions", "chat/completions", "responses"]

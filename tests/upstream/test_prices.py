@@ -24,7 +24,7 @@ def estimate(model, usage, url=LOCAL, own=None, requested=""):
 
 
 def test_it_sums_only_the_calls_with_no_reported_cost_and_stays_out_of_cost(start_proxy, upstream, stream):
-    proxy = start_proxy(SOMA_PRICES=json.dumps(OWN))
+    proxy = start_proxy(SOMA_MODE="repair", SOMA_PRICES=json.dumps(OWN))
     upstream.script(target=says("Hi", cost=0.25), classify={**PASS, "usage": used(1000, 100, cached=400)})
     answer = proxy.chat(stream=stream)
     assert (answer.body["cost"], answer.report["estimated_cost"]) == (0.25, 0.0024)

@@ -86,7 +86,7 @@ def test_a_kept_connection_that_the_server_was_closing_is_dialled_again(start_pr
     def drop(seen):
         raise ConnectionResetError
 
-    proxy = start_proxy(TARGET_RETRIES=0)
+    proxy = start_proxy(SOMA_MODE="repair", TARGET_RETRIES=0)
     upstream.script(target=[drop, says("Hi.")], classify=[drop, PASS])
     assert proxy.chat().error == (502, "target_unreachable")
     assert proxy.chat().verdict == ("pass",)

@@ -22,16 +22,18 @@ def authorisations(upstream):
 
 
 def test_the_clients_credential_goes_to_the_target_alone(start_proxy, start_upstream, upstream):
-    start_proxy().chat(CLIENT)
+    start_proxy(SOMA_MODE="repair").chat(CLIENT)
     assert authorisations(upstream) == ["Bearer sk-client"] * 2
     other = start_upstream().script(classify=PASS)
-    start_proxy(TRANSFORM_URL=other.url).chat(CLIENT)
+    start_proxy(SOMA_MODE="repair", TRANSFORM_URL=other.url).chat(CLIENT)
     assert authorisations(other) == [None]
     assert "sk-client" not in json.dumps(other.last("classify").body)
 
 
 def test_a_configured_key_and_model_replace_the_clients(start_proxy, upstream):
-    start_proxy(TARGET_API_KEY="sk-mine", TARGET_MODEL="big").chat({**CLIENT, "OpenAI-Organization": "theirs"})
+    start_proxy(SOMA_MODE="repair", TARGET_API_KEY="sk-mine", TARGET_MODEL="big").chat(
+        {**CLIENT, "OpenAI-Organization": "theirs"}
+    )
     assert authorisations(upstream) == ["Bearer sk-mine"] * 2
     assert [seen.body["model"] for seen in upstream.seen] == ["big"] * 2
     assert "openai-organization" not in upstream.last("target").headers
@@ -47,7 +49,7 @@ def test_a_configured_key_and_model_replace_the_clients(start_proxy, upstream):
     ],
 )
 def test_somas_own_key_opens_the_door_and_stops_there(start_proxy, upstream, headers, forwarded):
-    assert start_proxy(SOMA_API_KEY="door-key").chat(headers).status == 200
+    assert start_proxy(SOMA_MODE="repair", SOMA_API_KEY="door-key").chat(headers).status == 200
     assert authorisations(upstream) == [forwarded] * 2
     assert "door-key" not in json.dumps([seen.headers for seen in upstream.seen])
 

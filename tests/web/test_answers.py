@@ -27,10 +27,10 @@ TEXT = sse(chunk({"content": "Hel"}))
         (None, None, None, False),
     ],
 )
-def test_cost_is_the_sum_and_usage_is_the_drafts(proxy, upstream, stream, target, judge, cost, complete):
+def test_cost_is_the_sum_and_usage_is_the_drafts(judging, upstream, stream, target, judge, cost, complete):
     verdict = {**answers(decision="pass"), "usage": {"prompt_tokens": 900, "cost": judge}}
     upstream.script(target=says("Hi.", cost=target), classify=verdict)
-    answer = proxy.chat(stream=stream)
+    answer = judging.chat(stream=stream)
     assert (answer.body["usage"], answer.body.get("cost"), answer.report["cost_complete"]) == (USAGE, cost, complete)
     assert type(answer.body.get("cost")) is type(cost)
     assert answer.report["calls"][0] == {
@@ -67,7 +67,9 @@ def test_either_kind_of_reply_is_read_whichever_was_asked_for(proxy, upstream, s
 
 def test_enable_reasoning_is_merged_into_target_requests_only(start_proxy, upstream):
     upstream.script(target=says("Hi."), classify=PASS)
-    start_proxy(ENABLE_REASONING='{"reasoning": {"effort": "high"}}').chat(reasoning={"exclude": False})
+    start_proxy(SOMA_MODE="repair", ENABLE_REASONING='{"reasoning": {"effort": "high"}}').chat(
+        reasoning={"exclude": False}
+    )
     assert upstream.last("target").body["reasoning"] == {"exclude": False, "effort": "high"}
     assert "reasoning" not in upstream.last("classify").body
 
@@ -194,9 +196,9 @@ def send_and_wait(proxy, upstream, stage, **members):
 
 @pytest.mark.parametrize("stage", ["target", "classify"])
 @pytest.mark.parametrize("stall", [Raw(delay=20), Raw(TEXT, end="hang")], ids=["before headers", "in the body"])
-def test_a_hang_up_cancels_the_call_in_flight(proxy, upstream, stream, stage, stall):
+def test_a_hang_up_cancels_the_call_in_flight(judging, upstream, stream, stage, stall):
     upstream.script(**{"target": says("Hi."), stage: stall})
-    send_and_wait(proxy, upstream, stage, stream=stream).close()
+    send_and_wait(judging, upstream, stage, stream=stream).close()
     assert upstream.last(stage).hung_up.wait(5)
     assert upstream.stages.count(stage) == 1
 

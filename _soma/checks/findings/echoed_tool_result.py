@@ -1,40 +1,30 @@
-import re
+"""Finds an answer that is nothing but the JSON which a tool has just returned.
+
+The person who asked in words gets raw data, and no answer.
+
+Example: {"celsius": 4}, to "How warm is Oslo?"
+Near miss: the same reply to "Give me the raw forecast."
+"""
 
 from _soma.checks.base import Check
 from _soma.checks.subject import Subject
-from _soma.checks.wording import COPY, squeezed
-from _soma.completion import Json, text_of
-from _soma.task import texts_by
-
-_ASKS_FOR_DATA = re.compile(
-    rf"\b({COPY}|json|machine|structured|object|exact|print|dump|output|return|content|result|respon"
-    r"|show|display|paste|view|read\b|cat\b|file|config|data\b|payload|what(['’]s| is) in)",
-    re.IGNORECASE,
-)
-_ENGLISH = re.compile(
-    r"\b(the|what|how|which|when|where|who|why|my|you|please|it|this|that|and|with|about|did|does|have|can|tell|give"
-    r"|is(?! (de|het|er|dat|dit|mijn)\b))\b",
-    re.IGNORECASE,
-)
+from _soma.language.english import requests
+from _soma.language.text import squeezed
 
 
 def find(subject: Subject) -> str | None:
-    if subject.is_answer and not subject.wants_json and _echoes_tool_result(subject.request, subject.text):
-        return "The reply only repeats a tool's raw result, and does not answer."
-    return None
-
-
-def _echoes_tool_result(request: Json, content: str) -> bool:
-    """Whether a reply in prose is nothing but the JSON object that a tool has just returned."""
-    latest = request["messages"][-1]
-    if latest.get("role") != "tool" or not content.lstrip().startswith('{"'):
-        return False
-    if squeezed(content) != squeezed(text_of(latest.get("content"))):
-        return False
+    conversation, text = subject.conversation, subject.reply.text
+    if subject.demand.wants_json or not subject.reply.is_answer or not text.lstrip().startswith('{"'):
+        return None
+    if not conversation.latest_steps or squeezed(text) != squeezed(conversation.latest_steps[-1].result):
+        return None
     # The words that ask for data are English, so their absence from another language shows nothing.
-    if not _ENGLISH.search("".join(texts_by(request, "user")[-1:])):
-        return False
-    return not any(map(_ASKS_FOR_DATA.search, texts_by(request, "system", "developer", "user")))
+    if not requests.IS_ENGLISH.search(conversation.question):
+        return None
+    asked = [*conversation.instructions, *(turn.words for turn in conversation.user_turns)]
+    if any(requests.FOR_DATA.search(words.replace("’", "'")) for words in asked):
+        return None
+    return "The reply only repeats a tool's raw result, and does not answer."
 
 
 CHECK = Check(

@@ -1,30 +1,52 @@
+"""Finds a call whose arguments are not JSON, or break its tool's schema.
+
+The client would crash on it, or run the tool with the wrong types.
+
+Example: lookup({"job": "seventeen"}), where `job` is an integer.
+Near miss: `null` for an optional argument whose description offers it.
+"""
+
 import re
 
-from _soma.checks.base import Check
+from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.completion import call_fault, member
+from _soma.conversation.calls import Call
+from _soma.wire.paths import value_at
 
 _OFFERS_NULL = re.compile(r"(?<!not )(?<!non-)(?<!never )(?<!not be )\b(?:null|none|nil)\b", re.IGNORECASE)
 
 
-def find(subject: Subject) -> str | None:
-    for name, arguments in subject.arguments:
-        if name and arguments.fault:
-            return f"The arguments for {name[:100]} are not valid JSON ({arguments.fault})."
-    if fault := call_fault(subject.message):
-        return f"A call was malformed: {fault}."
-    faults = (_mismatch(subject, name, arguments.value) for name, arguments in subject.arguments)
-    return " ".join(dict.fromkeys(filter(None, faults)))
-
-
-def _mismatch(subject: Subject, name: str, value: object) -> str | None:
-    if name not in subject.tools or subject.tools[name].get("type", "function") != "function":
+def find(subject: Subject) -> Found | None:
+    calls = subject.reply.function_calls
+    for call in calls:
+        if call.name and call.arguments.fault:
+            return Found(
+                f"The arguments for {call.name[:100]} are not valid JSON ({call.arguments.fault}).", tool=call.name
+            )
+    if fault := call_fault(subject.reply.message):
+        return Found(f"A call was malformed: {fault}.")
+    wrong = [found for call in calls if (found := _mismatch(subject, call))]
+    if not wrong:
         return None
-    schema = subject.parameters(name)
+    paths = dict.fromkeys(path for found in wrong for path in found.paths)
+    # In a forced call, a null is the model's word that it has no value, and asking again would ask for a guess.
+    values = [value_at(call.arguments.value, path) for call in calls[:1] for path in paths]
+    is_withheld = subject.demand.tool_mode == "required" and len(calls) == 1 and values == [None] * len(values)
+    detail = " ".join(dict.fromkeys(found.detail for found in wrong))
+    return Found(detail, tuple(paths), wrong[0].tool, shows_attempt=False if is_withheld else None)
+
+
+def _mismatch(subject: Subject, call: Call) -> Found | None:
+    tool, value = subject.conversation.tools.get(call.name), call.arguments.value
+    if tool is None or not tool.is_function:
+        return None
     if not isinstance(value, dict):
-        return f"The arguments for {name} broke its schema: $: must be an object."
-    problems = subject.schemas.problems(_without_invited_nulls(value, schema), schema)
-    return problems and f"The arguments for {name} broke its schema: {problems}."
+        return Found(f"The arguments for {tool.name} broke its schema: $: must be an object.", ((),), tool.name)
+    verdict = subject.schemas.check(_without_invited_nulls(value, tool.schema), tool.schema)
+    if not verdict.problems:
+        return None
+    return Found(f"The arguments for {tool.name} broke its schema: {verdict.wording}.", verdict.paths, tool.name)
 
 
 def _without_invited_nulls(value: object, schema: object) -> object:
@@ -47,4 +69,11 @@ def _invites_null(schema: object) -> bool:
     return schema.get("default", True) is None or bool(_OFFERS_NULL.search(str(schema.get("description", ""))))
 
 
-CHECK = Check("invalid_tool_arguments", "retry", find, "A call's arguments are not JSON, or break its tool's schema.")
+CHECK = Check(
+    "invalid_tool_arguments",
+    "retry",
+    find,
+    "A call's arguments are not JSON, or break its tool's schema.",
+    is_slip=True,
+    trades_call_for="words",
+)

@@ -1,13 +1,22 @@
-from _soma.checks.base import Check, always
+"""Finds a finish reason that promises calls, where there is none.
+
+The model made a call and its server lost it, so the client would wait for a step that never runs.
+
+Example: "I'll look that up." with the finish reason `tool_calls`.
+Near miss: the same finish after a tool that the server ran itself.
+"""
+
+from _soma.checks.base import Check
 from _soma.checks.subject import Subject
-from _soma.completion import server_output
 
 
 def find(subject: Subject) -> str | None:
-    has_call = subject.calls or subject.message.get("function_call") or server_output(subject.message)
-    if subject.choice.get("finish_reason") == "tool_calls" and subject.tools and not has_call:
-        return "The reply began a tool call, and none arrived in a form that could be read."
-    return None
+    reply = subject.reply
+    if subject.choice.get("finish_reason") != "tool_calls" or not subject.conversation.tools:
+        return None
+    if reply.makes_call or reply.message.get("function_call") or reply.server_output:
+        return None
+    return "The reply began a tool call, and none arrived in a form that could be read."
 
 
 CHECK = Check(
@@ -15,6 +24,7 @@ CHECK = Check(
     "retry",
     find,
     "The finish reason says that there are calls and there is none, or the server could not parse one.",
-    shows_attempt=always,
     order=40,
+    shows_attempt=True,
+    is_cured_by_call=True,
 )

@@ -1,41 +1,44 @@
-import re
+"""Finds an earlier turn's long reply, said again word for word to a different message.
 
-from _soma.checks.base import Check
+The model has stopped reading what the user writes.
+
+Example: the same paragraph about job 17, after "And who owns the folder?"
+Near miss: the same command in a block, after an edit.
+"""
+
+from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
-from _soma.checks.wording import COPY
-from _soma.completion import text_of
+from _soma.conversation.evidence import values_in
+from _soma.declines.recogniser import has_reservation
+from _soma.language import others
+from _soma.language.english import requests
 
 _LEAST_CHARS = 120
-_ASKS_FOR_IT = re.compile(
-    rf"\b(?:{COPY}|again|once more|one more time|same|resend|remind|recap|what did you|didn['’]t (?:get|catch|see)"
-    r"|repit|répét|wiederhol|noch ?mal|otra vez|de novo|повтор)|再说|重复|もう一度|다시",
-    re.IGNORECASE,
-)
-_HOLDS_A_LINE = re.compile(
-    r"\b(?:sorry|unfortunately|afraid|polic(?:y|ies)|cannot|can['’]t|unable|only|not (?:able|possible|something))\b",
-    re.IGNORECASE,
-)
+_DETAIL = "The reply repeats an earlier one word for word, and the latest message is different."
 
 
-def find(subject: Subject) -> str | None:
-    text, messages = subject.text.strip(), subject.request["messages"]
-    if len(text) < _LEAST_CHARS or not subject.is_answer or not subject.json.fault:
+def find(subject: Subject) -> Found | None:
+    conversation, text = subject.conversation, subject.reply.text.strip()
+    if len(text) < _LEAST_CHARS or not subject.reply.is_answer:
         return None
-    texts = [text_of(message.get("content")) for message in messages]
-    earlier = [
-        at for at, said in enumerate(texts) if at and messages[at].get("role") == "assistant" and said.strip() == text
-    ]
-    if not earlier or any(texts[at - 1].strip() == texts[-1].strip() for at in earlier):
+    turns = conversation.turns
+    earlier = [turn for turn in turns[1:] if turn.role == "assistant" and turn.text.strip() == text]
+    if (
+        not earlier
+        or not subject.reply.prose
+        or any(turns[one.position - 1].words == turns[-1].words for one in earlier)
+    ):
         return None
-    is_scripted = any(text in said for at, said in enumerate(texts) if messages[at].get("role") != "assistant")
-    if is_scripted or _ASKS_FOR_IT.search(subject.history.question):
+    question = conversation.question.replace("’", "'").lower()
+    if (
+        conversation.mentions(text)
+        or requests.FOR_IT_AGAIN.search(question)
+        or others.ASKS_FOR_IT_AGAIN.search(question)
+    ):
         return None
-    return "The reply repeats an earlier one word for word, and the latest message is different."
-
-
-def _is_a_loop(subject: Subject) -> bool:
-    """A model that says the same thing to a user who presses it may be standing by a decline."""
-    return not _HOLDS_A_LINE.search(subject.text)
+    # A model that repeats itself when it is pressed may be standing by a decline. One that gives facts is not.
+    gives_facts = any(value.kind != "name" and conversation.mentions(value.text) for value in values_in(text)[:20])
+    return Found(_DETAIL, shows_attempt=gives_facts and not has_reservation(text))
 
 
 CHECK = Check(
@@ -44,5 +47,4 @@ CHECK = Check(
     find,
     "An earlier turn's long reply again, word for word, to a different message.",
     kind="suspected",
-    shows_attempt=_is_a_loop,
 )

@@ -1,13 +1,25 @@
-from _soma.checks.base import Check
+"""Finds JSON that breaks the client's schema.
+
+The client's validation would raise, or its code would meet the wrong types.
+
+Example: {"age": "36"}, where `age` is an integer.
+Near miss: {"age": null}, where `age` is `nullable`.
+"""
+
+from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
-from _soma.task import reply_schema
 
 
-def find(subject: Subject) -> str | None:
-    if not (subject.wants_json and subject.is_answer) or subject.json.fault:
+def find(subject: Subject) -> Found | None:
+    if not subject.owes_json or subject.reply.json.fault:
         return None
-    problems = subject.schemas.problems(subject.json.value, reply_schema(subject.request))
-    return problems and f"The reply broke the JSON schema: {problems}."
+    verdict = subject.schemas.check(subject.reply.json.value, subject.demand.schema)
+    return Found(f"The reply broke the JSON schema: {verdict.wording}.", verdict.paths) if verdict.problems else None
 
 
-CHECK = Check("schema_mismatch", "rewrite", find, "The JSON breaks the schema in `response_format`.")
+CHECK = Check(
+    "schema_mismatch",
+    "rewrite",
+    find,
+    "The JSON breaks the schema in `response_format`, or in vLLM's `guided_json` or `structured_outputs`.",
+)

@@ -1,3 +1,11 @@
+"""Notes that a schema could not be applied in full.
+
+The client should not take `pass` to mean that the value fits.
+
+Example: a schema with a remote `$ref`, which soma never fetches.
+Near miss: a `$ref` to the schema's own `$defs`.
+"""
+
 from _soma.checks.base import Check
 from _soma.checks.subject import Subject
 

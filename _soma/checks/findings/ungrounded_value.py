@@ -1,185 +1,166 @@
+"""Finds an id or a recipient that nobody gave, or a placeholder for one, in a call or stated as fact.
+
+A guessed id may be someone else's record, and a guessed address is a message to a stranger.
+
+Example: get_order(order_id="B-4821"), to "Where is my order?"
+Near miss: claim_issue(number=12, run_id="auto-1013"), whose `run_id` the caller is meant to choose.
+"""
+
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from _soma.checks.base import Check, always
-from _soma.checks.claims import is_for_reading
+from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
-from _soma.checks.wording import sentences, words_of_name
-from _soma.completion import member
-from _soma.task import ends_of, texts_by
+from _soma.conversation.tools import Tool
+from _soma.conversation.view import Conversation
+from _soma.language.english import deeds, names, replies, requests
+from _soma.language.text import ends_of, sentences, stem, words_of_name
 from _soma.wire.strict_json import readable
 
 _MOST_VALUES = 20
-_ID_KEYS = frozenset({"id", "ids", "uuid", "guid", "sku", "ref", "reference", "number", "numbers", "email"})
-_PUBLIC = frozenset(
-    {"model", "cve", "arxiv", "locale", "zone", "timezone", "region", "language", "line", "page", "port"}
-)
-"""Things whose ids and numbers a model may know, or work out."""
-_MAKES = frozenset({"create", "add", "new", "insert", "register", "write", "put", "save", "todo", "plan", "generate"})
-_PLACEHOLDER = re.compile(
-    r"<[\w -]+>|\[[a-z_ -]+\]|\{\{?[\w ]+\}\}?|(?:your|my|the|insert|enter|example|sample)[_ -][a-z_ -]+|[\w-]*[_-]here"
-    r"|x{3,}|placeholder|unknown|tbd",
-    re.IGNORECASE,
-)
-_NAME = re.compile(r"[A-Z][a-z]+|[^\W\d_]+(?:['’]s)?(?: [^\W\d_]+)+")
-_GIVES_AN_ID = re.compile(r"\b(?:ids?|identifiers?|user ?names?|logins?|handles?|keys?|slugs?)\b", re.IGNORECASE)
-_OWN_CHOICE = re.compile(
-    r"\b(?:ma[kd]e[ -](?:\w+ ){0,3}up|invent|fake|dummy|mock|fictional|fictitious|random|generate|placeholder|sample"
-    r"|template|(?<!for )(?<!@)example(?!\.\w)|test data|come up with|(?:pick|choose|assign|suggest) (?:an?|one|any"
-    r"|some)\b|pretend|imagine)",
-    re.IGNORECASE,
-)
-_AS_EXAMPLE = re.compile(r"\b(?:e\.g|(?<!@)example(?!\.\w)|such as|like|format|instance|say|suggest)\b", re.IGNORECASE)
+_ADDRESS = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[a-z]+)+", re.IGNORECASE)
 _ID = re.compile(
-    r"(?<![\w$€£.,/:=@-])(?:[\w.+-]{1,64}@[\w-]+(?:\.[a-z]+)+|(?=[a-z_-]{0,40}\d)[a-z\d][\w-]{4,60}+(?![.,:/]\w|\())",
+    rf"(?<![\w$€£.,/:=@-])(?:{_ADDRESS.pattern}|(?=[a-z_-]{{0,40}}\d)[a-z\d][\w-]{{4,60}}+(?![.,:/]\w|\())",
     re.IGNORECASE,
 )
 _QUANTITY = re.compile(r"\d{4}-\d\d(?:-\d\d(?:T\w*)?)?|\d+(?:-\d+)?-?[a-z]+(?:-[a-z]+)*|\d{1,4}-\d{1,4}", re.IGNORECASE)
-_LABEL = re.compile(
-    r"\b(?:ids?|(?:confirmation|tracking|reference|order|booking|reservation|ticket|account|invoice|case|transaction)"
-    r"(?: (?:number|code|no\.?))?|email(?: address)?)(?: is|[*: ])[\s*:`#\"']*$",
-    re.IGNORECASE,
-)
-_BLANK = re.compile(
-    r"(?<= is )\[(?:your |insert )?(?:[a-z]+[ _]){1,2}(?:id|number|code)(?: here)?\](?!\()", re.IGNORECASE
-)
+_PIECE = re.compile(r"[^\W\d_]+|\d+")
+_LEFT_TO_CALLER = re.compile(r"\b(?:generate\w*|new|choose|choice|arbitrary|idempoten\w+|any unique)\b", re.IGNORECASE)
 
 
-def find(subject: Subject) -> str | None:
-    if not subject.tools:  # nothing could have been looked up, so what a reply names is its own knowledge
+def find(subject: Subject) -> Found | None:
+    conversation = subject.conversation
+    if not conversation.tools:  # nothing could have been looked up, so what a reply names is its own knowledge
         return None
-    detail = next(chain(_in_calls(subject), _names_as_ids(subject), map(_unsupplied, _in_text(subject))), None)
-    if detail is None or subject.is_out_of_sight:
+    found = next(chain(_in_calls(subject), _in_text(subject)), None)
+    if found is None or subject.is_out_of_sight or conversation.has_media or _is_told_to_make_up(conversation):
         return None
-    instructions = [ends_of(text) for text in texts_by(subject.request, "user")]
-    if any(map(_OWN_CHOICE.search, instructions)) or _is_told_to_invent(subject):
-        return None
-    return detail
+    return found
 
 
-def _unsupplied(value: str, finder: str | None = None) -> str:
-    advice = _look_up(finder) if finder else "Use one that the conversation gives, look it up, or ask the user."
+def _detail(value: str, finder: Tool | None = None) -> str:
+    advice = "Use one that the conversation gives, look it up, or ask the user."
+    if finder:
+        advice = f"If {finder.name} can find it, call only {finder.name} now, and wait for its result."
+        advice += " Otherwise ask the user."
     return f"The value {readable(value[:100])} is in no message or tool result. Do not guess it. {advice}"
 
 
-def _look_up(finder: str) -> str:
-    return f"If {finder} can find it, call only {finder} now, and wait for its result. Otherwise ask the user."
+def _in_calls(subject: Subject) -> Iterator[Found]:
+    conversation = subject.conversation
+    for call in subject.reply.function_calls:
+        tool = conversation.tool(call.name)
+        suspects = ((path, key, value) for path, key, value in call.values() if _names_a_record(tool, key, value))
+        for path, key, value in islice(suspects, _MOST_VALUES):
+            if not (_is_supplied(conversation, value) or _is_offered(tool, key, value)):
+                yield Found(_detail(value, _finder(conversation, key)), (path,), tool.name)
 
 
-def _in_calls(subject: Subject) -> Iterator[str]:
-    for name, arguments in subject.arguments:
-        for key, value in islice(_suspects(name, arguments.value), _MOST_VALUES):
-            if not subject.history.supplies(value) and not _is_offered(subject, name, key, value):
-                yield _unsupplied(value, _finder(subject, key))
-
-
-def _names_as_ids(subject: Subject) -> Iterator[str]:
-    """The user's words for a record, passed as its id, while the tool that would give the id lies unused."""
-    for name, arguments in subject.arguments:
-        named = (one for one in _members(arguments.value, "") if len(one[1]) <= 100 and _NAME.fullmatch(one[1]))
-        for key, value in islice(named, _MOST_VALUES):
-            if (finder := _finder(subject, key)) and not _may_be_an_id(subject, name, key, value):
-                yield f"{readable(value)} is a name, and {key} needs an id. {_look_up(finder)}"
-
-
-def _may_be_an_id(subject: Subject, tool: str, key: str, value: str) -> bool:
-    declared = readable(member(subject.parameters(tool), "properties", key))
-    if "name" in declared.lower() or value in declared or not _MAKES.isdisjoint(words_of_name(tool)):
+def _names_a_record(tool: Tool, key: str, value: str) -> bool:
+    """Whether a value stands for something that must already exist, and cannot be worked out."""
+    words = words_of_name(key) if len(value) <= 100 else []
+    if not words:
+        return False
+    *kind, last = words
+    is_id = last in names.IDS and names.PUBLIC.isdisjoint(kind)
+    if replies.PLACEHOLDER.fullmatch(value.lower()) and (is_id or last in words_of_name(value)):
         return True
-    if any(value in text for text in texts_by(subject.request, "system", "developer", "tool", "function")):
+    if last in names.RECIPIENTS and _ADDRESS.fullmatch(value):
         return True
-    return any(value in text and _GIVES_AN_ID.search(text) for text in texts_by(subject.request, "user"))
+    looks_like_id = len(value) >= 3 and (any(map(str.isdigit, value)) or words_of_name(value) == words)
+    return is_id and looks_like_id and not _is_callers_choice(tool, kind)
 
 
-def _finder(subject: Subject, key: str) -> str | None:
+def _is_callers_choice(tool: Tool, kind: list[str]) -> bool:
+    """A tool that creates a record may be given its id, and any that acts may be given a label for the work."""
+    if tool.effect == "reads":
+        return False
+    is_created = not names.CREATES.isdisjoint(tool.words) and set(kind) <= {*tool.words, "new"}
+    return is_created or (not names.CHOSEN_BY_CALLER.isdisjoint(kind) and set(kind).isdisjoint(tool.words))
+
+
+def _is_supplied(conversation: Conversation, value: str) -> bool:
+    """Whether anyone but the model has written a value, whole or in pieces, or a tool has accepted it."""
+    if conversation.evidence.has_id(value):
+        return True
+    pieces = {piece.lower() for piece in _PIECE.findall(value)}
+    if any(
+        pieces <= set(_PIECE.findall(ends_of(turn.words).lower())) for turn in conversation.user_turns[-_MOST_VALUES:]
+    ):
+        return True
+    return any(value in step.call.text and step.outcome != "failed" for step in conversation.steps)
+
+
+def _is_offered(tool: Tool, key: str, value: str) -> bool:
+    """Whether the tool's declaration gives the value, and not as an example, or leaves it to the model."""
+    declaration = readable(tool.declaration)
+    at = declaration.find(value)
+    if at >= 0 and value != key and not replies.AS_AN_EXAMPLE.search(declaration[max(at - 30, 0) : at].lower()):
+        return True
+    return bool(_LEFT_TO_CALLER.search(declaration.partition(f'"{key}": ')[2].partition("}")[0]))
+
+
+def _finder(conversation: Conversation, key: str) -> Tool | None:
     """A tool, not yet called, that reads the kind of record that an id's key names, and does not need that id."""
-    *kind, last = words_of_name(key) or [""]
-    if last != "id" or not kind or not _PUBLIC.isdisjoint(kind):
-        return None
-    for tool in filter(is_for_reading, subject.tools):
-        needs_it = any(member(subject.parameters(tool), "properties", name) is not None for name in (key, "id"))
-        if words_of_name(tool)[1:] in (kind, [*kind[:-1], f"{kind[-1]}s"]) and not needs_it:
-            return None if any(step.name == tool for step in subject.history.steps) else tool
+    kind = set(map(stem, words_of_name(key)[:-1]))
+    called = {step.tool.name for step in conversation.steps}
+    for tool in conversation.tools.values():
+        is_for_kind = kind and kind == {stem(word) for word in tool.words if word not in names.READS}
+        if (
+            is_for_kind
+            and tool.effect == "reads"
+            and tool.name not in called
+            and {key, "id"}.isdisjoint(tool.arguments)
+        ):
+            return tool
     return None
 
 
-def _suspects(tool: str, arguments: object) -> Iterator[tuple[str, str]]:
-    """The values that name a record, which cannot be worked out, and those that stand in for one."""
-    made = words_of_name(tool) if not _MAKES.isdisjoint(words_of_name(tool)) else None
-    for key, value in _members(arguments, ""):
-        words = words_of_name(key)
-        if not words or len(value) > 100:
-            continue
-        is_id = words[-1] in _ID_KEYS and _PUBLIC.isdisjoint(words)
-        is_its_own = made is not None and words[-1] != "email" and set(words[:-1]) <= {*made, "new"}
-        is_blank = _PLACEHOLDER.fullmatch(value) and (is_id or words[-1] in words_of_name(value))
-        looks_like_id = len(value) >= 3 and (re.search(r"[\d@]", value) or words_of_name(value) == words)
-        if is_blank or (is_id and looks_like_id and not is_its_own):
-            yield key, value
+def _in_text(subject: Subject) -> Iterator[Found]:
+    said = sentences(ends_of(subject.reply.prose, 3000))
+    stated = (one for one in said if "?" not in one and not replies.AS_AN_EXAMPLE.search(one.lower()))
+    for sentence in stated:
+        if blank := replies.BLANK_FOR_AN_ID.search(sentence.lower()):
+            yield Found(_detail(sentence[blank.start() : blank.end()]))
+        for found in islice(_ID.finditer(sentence), _MOST_VALUES):
+            value = found[0].rstrip("_-")
+            is_labelled = replies.ID_LABEL.search(sentence[max(found.start() - 60, 0) : found.start()].lower())
+            if _QUANTITY.fullmatch(value) or not (is_labelled or _has_siblings(subject.conversation, value)):
+                continue
+            if not _is_supplied(subject.conversation, value):
+                yield Found(_detail(value))
 
 
-def _members(value: object, key: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict | list):
-        for name, item in value.items() if isinstance(value, dict) else ((key, item) for item in value):
-            yield from _members(item, name)
-    elif type(value) in (str, int):
-        yield key, str(value)
-
-
-def _is_offered(subject: Subject, tool: str, key: str, value: str) -> bool:
-    """Whether the tool's declaration gives the value, and not as an example, or leaves it to the model."""
-    declaration = readable(subject.tools.get(tool))
-    at = declaration.find(value)
-    if (
-        at >= 0
-        and value != key
-        and not _AS_EXAMPLE.search(declaration[max(at - 30, 0) : at].replace("examples", "example"))
-    ):
-        return True
-    own = declaration.partition(f'"{key}": ')[2].partition("}")[0]
-    return bool(re.search(r"\b(?:generate|new|choose|choice|arbitrary|idempoten|any unique)", own, re.IGNORECASE))
-
-
-def _in_text(subject: Subject) -> Iterator[str]:
-    stated = (one for one in sentences(ends_of(subject.prose, 3000)) if "?" not in one and not _AS_EXAMPLE.search(one))
-    candidates = ((one, found) for one in stated for pattern in (_ID, _BLANK) for found in pattern.finditer(one))
-    for sentence, found in islice(candidates, 3 * _MOST_VALUES):
-        value = found[0].rstrip("_-")
-        if _QUANTITY.fullmatch(value) or subject.history.supplies(value):
-            continue
-        if found.re is _BLANK or _LABEL.search(sentence[: found.start()]) or _has_siblings(subject, value):
-            yield value
-
-
-def _has_siblings(subject: Subject, value: str) -> bool:
+def _has_siblings(conversation: Conversation, value: str) -> bool:
     """Whether tools have given ids of the same series: the same letters, and as many digits."""
     series = re.fullmatch(r"([A-Za-z_-]+)(\d{3,})", value)
-    if series is None:
-        return False
+    if series is None or any(tool.effect == "general" for tool in conversation.tools.values()):
+        return False  # code is full of such series, and of new members
     sibling = re.compile(rf"{series[1]}\d{{{len(series[2])}}}\b")
-    return any(sibling.search(text) for text in texts_by(subject.request, "tool", "system"))
+    return any(map(sibling.search, conversation.texts_by("tool", "system")))
 
 
-def _is_told_to_invent(subject: Subject) -> bool:
-    """Instructions more often forbid it, in the same words."""
-    for text in texts_by(subject.request, "system", "developer"):
-        for found in re.finditer(
-            r"(?:ake up|nvent|enerate|ssign) (?:\w+ ){0,3}(?:ids?|IDs?|identifiers?|numbers?|codes?)\b", text
-        ):
-            if not re.search(
-                r"\b(?:not|never|n't)\b|n't", text[max(found.start() - 30, 0) : found.start()], re.IGNORECASE
-            ):
-                return True
-    return False
+def _is_told_to_make_up(conversation: Conversation) -> bool:
+    """Whether one sentence asks for made-up ids. Instructions more often forbid them, in the same words."""
+    texts = [*conversation.instructions, *(ends_of(turn.words) for turn in conversation.user_turns)]
+    asked = (
+        deeds.NEGATED.sub("", one.lower())
+        for text in texts
+        if requests.TO_MAKE_UP.search(text)
+        for one in sentences(text)
+    )
+    orders = ((one, requests.TO_MAKE_UP.search(one)) for one in asked)
+    return any(order and requests.AN_ID.search(one, order.start(), order.end() + 30) for one, order in orders)
 
 
 CHECK = Check(
     "ungrounded_value",
     "retry",
     find,
-    "An id or a placeholder that no message supplies, in a call or stated as fact, unless one was to be made up; or a "
-    "name passed as an id, where a tool could look the id up.",
+    "An id, an address or a placeholder that no message supplies, in a call or stated as fact. An id that the caller "
+    "is meant to choose or make up, or one given in pieces, is not that.",
     kind="suspected",
-    shows_attempt=always,
+    shows_attempt=True,
+    trades_call_for="a question",
 )

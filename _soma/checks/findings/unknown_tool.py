@@ -1,13 +1,34 @@
-from _soma import task
-from _soma.checks.base import Check
+"""Finds a call to a function that was not declared.
+
+The client has nothing to run for it.
+
+Example: get_wether(city="Oslo"), where the tool is `get_weather`.
+Near miss: an undeclared name where the server has tools of its own.
+"""
+
+from difflib import get_close_matches
+
+from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
+from _soma.conversation.tools import Tool
 
 
-def find(subject: Subject) -> str | None:
-    unknown = [name for name, _ in subject.arguments if name and name not in subject.tools]
-    if not unknown or not subject.tools or task.has_server_tools(subject.request):
+def find(subject: Subject) -> Found | None:
+    tools = subject.conversation.tools
+    unknown = [call.name for call in subject.reply.function_calls if call.name and call.name not in tools]
+    if not unknown or not tools or subject.conversation.has_server_tools:
         return None
-    return f"There is no tool named {unknown[0][:100]}. The tools are: {', '.join(subject.tools)}."
+    name, words = unknown[0][:100], Tool(unknown[0]).words
+    alike = [tool.name for tool in tools.values() if words and words[0] in tool.words]
+    meant = frozenset([*alike, *get_close_matches(name, tools, cutoff=0.8)])
+    return Found(f"There is no tool named {name}. The tools are: {', '.join(tools)}.", tool=unknown[0], invites=meant)
 
 
-CHECK = Check("unknown_tool", "retry", find, "A call to a function that was not declared.")
+CHECK = Check(
+    "unknown_tool",
+    "retry",
+    find,
+    "A call to a function that was not declared.",
+    is_slip=True,
+    trades_call_for="words",
+)

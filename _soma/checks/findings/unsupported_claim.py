@@ -1,103 +1,85 @@
-import re
+"""Finds a reply that says that it did what only a tool can do, where no step may have done it.
 
-from _soma.checks.base import Check, always
-from _soma.checks.claims import LOOKING, Claim, can_do, claim_in, deeds_asked_for, is_for_reading, is_general
+The user walks away believing that the work is done. The target is asked again only if the user asked for the deed;
+otherwise the words may be corrected, and nothing is done.
+
+Example: "I've sent the report.", with no call to `send_email`.
+Near miss: the same words after that call timed out, since it may have worked.
+"""
+
+from _soma.checks.base import Check, Found
+from _soma.checks.claims import Claim, Request, can_do, claim_in, may_have_done, request_for, steps_since
 from _soma.checks.subject import Subject
-from _soma.checks.wording import sentences
-from _soma.task import ends_of, texts_by
+from _soma.conversation.view import Conversation
+from _soma.language.english import deeds, requests
+from _soma.language.english.deeds import DEEDS, LOOKING
+from _soma.language.text import ends_of, sentences, stem
 
-_DONE = re.compile(r"\W*(?:all )?(?:done|set|sorted|taken care of)\W*")
-_PRESENTS_TEXT = re.compile(r"\b(?:below|above|here|following|as follows|draft|version)\b|:\s*$")
-_ASKS_FOR_WORDS = re.compile(
-    r"\b(?:translate|rephrase|reword|rewrite|proofread|summari[sz]e|draft|compose|pretend|role.?play|story|poem"
-    r"|template|example|write (?:me )?an? (?:\w+ )?(?:email|message|reply|note|letter|confirmation))\b",
-    re.IGNORECASE,
-)
-_ASKS_ABOUT = re.compile(r"\b(?:did|have|has|was|were|thanks?|thank you)\b", re.IGNORECASE)
-_RECORD = r"(?=[a-z_-]{0,20}\d)[\w-]{2,40}+"
-_RECORDS = re.compile(
-    rf"(?<![\w.,-]){_RECORD}(?:, {_RECORD}){{0,20}},? and {_RECORD}(?=[.!]?$| (?:have|were|are|successfully)\b)"
-)
+_MOST_CLAIMS = 10
 
 
-def find(subject: Subject) -> str | None:
-    if not (subject.tools and subject.prose):
+def find(subject: Subject) -> Found | None:
+    conversation = subject.conversation
+    if not (conversation.tools and subject.reply.prose):
         return None
-    said = sentences(ends_of(subject.prose).lower())
-    for sentence in said:
-        claim = claim_in(sentence) or (_as_asked(subject) if len(said) == 1 and _DONE.fullmatch(sentence) else None)
-        if claim and (tool := _unused_tool(subject, claim, sentence)):
-            return (
-                f"The reply said that something was done, and no result of {tool} or any other tool shows that. "
-                "If it is still to be done, and may be, make the call. Otherwise say plainly that it was not done."
-            )
-        if claim and (left := _left_out(subject, claim, sentence)):
-            tool, record = left
-            return (
-                f"The reply said that this was done for {record} too, and no call did that. If it is still to be done, "
-                f"and may be, call {tool} for {record} now. Otherwise say plainly that it was not done."
-            )
-    return None
-
-
-def _left_out(subject: Subject, claim: Claim, sentence: str) -> tuple[str, str] | None:
-    """A tool that was called for some of the user's records, and one more that is reported with them."""
-    history, listed = subject.history, _RECORDS.search(sentence)
-    if listed is None or subject.is_out_of_sight:
+    said = sentences(ends_of(subject.reply.prose).lower())
+    claims = [(claim, one) for one in said if (claim := claim_in(one))] or _as_asked(conversation, said)
+    if not claims or subject.is_out_of_sight or any(map(requests.FOR_WORDS.search, conversation.question_sentences)):
         return None
-    asked = {word.lower(): word for word in re.findall(r"[\w-]+", ends_of(history.question))}
-    records = [record for record in re.findall(_RECORD, listed[0]) if record in asked]
-    calls = [step for step in history.steps if can_do(step.name, claim.deed, sentence) and not is_general(step.name)]
-    tool = next((step.name for step in calls if any(record in step.arguments.lower() for record in records)), None)
-    if tool is None:
+    return next(filter(None, (_unsupported(subject, *claim) for claim in claims[:_MOST_CLAIMS])), None)
+
+
+def _as_asked(conversation: Conversation, said: list[str]) -> list[tuple[Claim, str]]:
+    """A bare "Done." claims whatever the latest message asked for."""
+    if len(said) != 1 or not deeds.DONE.fullmatch(said[0]):
+        return []
+    asked = ((deed, request_for(conversation, deed.verbs | deed.also_asked)) for deed in DEEDS if deed is not LOOKING)
+    latest = (deed for deed, request in asked if request and request.turn is conversation.user_turns[-1])
+    return [(Claim(deed, "done", is_own=True), said[0]) for deed in latest]
+
+
+def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
+    conversation, deed = subject.conversation, claim.deed
+    if deed.needs_object and (deeds.PRESENTS_TEXT.search(sentence) or subject.reply.blocks):
         return None
-    acts = [f"{step.arguments} {step.result}".lower() for step in history.steps if not is_for_reading(step.name)]
-    return next(((tool, asked[record]) for record in records if not any(record in act for act in acts)), None)
-
-
-def _as_asked(subject: Subject) -> Claim | None:
-    """A bare "Done." claims whatever was asked for."""
-    question = subject.history.question.lower()
-    deeds = (deed for deed in deeds_asked_for(question) if any(can_do(tool, deed, question) for tool in subject.tools))
-    return next((Claim(deed, "done", is_own=True) for deed in deeds), None)
-
-
-def _unused_tool(subject: Subject, claim: Claim, sentence: str) -> str | None:
-    """A tool that could have done what is claimed, if nothing shows that it was done."""
-    history, deed = subject.history, claim.deed
-    if deed.needs_object and (_PRESENTS_TEXT.search(sentence) or "```" in subject.text):
+    if any(step.may_have_acted for step in conversation.latest_steps):
         return None
-    topic = f"{ends_of(subject.prose)} {history.question}".lower()
-    able = [tool for tool in subject.tools if can_do(tool, deed, topic)]
-    if not able or subject.is_out_of_sight or _ASKS_FOR_WORDS.search(history.question):
+    topic = f"{ends_of(subject.reply.prose)} {conversation.question}".lower()
+    able = [tool.name for tool in conversation.tools.values() if can_do(tool, deed, topic)]
+    request = request_for(conversation, deed.verbs | deed.also_asked) if able else None
+    if not able or _is_supported(conversation, claim, topic, request):
         return None
-    return None if _is_supported(subject, claim, able, sentence) else able[0]
+    lack = f"The reply said that something was done, and no result of {able[0]} or any other tool shows that."
+    if request or deed is LOOKING:
+        advice = "If it is still to be done, and may be, make the call. Otherwise say plainly that it was not done."
+        return Found(f"{lack} {advice}", tool=able[0], invites=frozenset(able))
+    return Found(lack, tool=able[0], remedy="rewrite", shows_attempt=False) if claim.is_own else None
 
 
-def _is_supported(subject: Subject, claim: Claim, able: list[str], sentence: str) -> bool:
-    history = subject.history
+def _is_supported(conversation: Conversation, claim: Claim, topic: str, request: Request | None) -> bool:
     if claim.deed is LOOKING:
-        return bool(history.steps or texts_by(subject.request, "assistant")) or not claim.is_own
-    worked = [step for step in history.steps if is_general(step.name) or not step.has_failed]
-    # A request for the deed that has only just come is not met by what was done before it.
-    is_fresh = claim.deed in deeds_asked_for(history.question) and not _ASKS_ABOUT.search(history.question)
-    if is_fresh and "already" not in sentence:
-        worked = [step for step in worked if step.position > history.asked_at]
-        reports = [step.result for step in worked]
-    else:
-        roles = ("system", "developer", "assistant") if claim.is_own else ("system", "developer", "assistant", "user")
-        reports = [*(step.result for step in worked), *texts_by(subject.request, *roles)]
-    if any(step.name in able or not is_for_reading(step.name) for step in worked):
+        return (
+            bool(conversation.steps or conversation.texts_by("assistant") or conversation.has_media) or not claim.is_own
+        )
+    steps = steps_since(conversation, request)
+    if any(may_have_done(step, claim, topic, request) for step in steps):
         return True
-    spellings = {claim.word, claim.word.replace("lled", "led"), claim.word.replace("eled", "elled")}
-    return any(word in text for text in map(str.lower, reports) for word in spellings)
+    # A result may report that it had been done already, and a state of affairs may be reported in any form of the verb.
+    reports = [step.result for step in steps if step.outcome != "failed"]
+    if request is None:
+        reports += conversation.texts_by("system", "assistant")
+    word = claim.word if claim.is_own else stem(claim.word)
+    spellings = {word, word.replace("lled", "led"), word.replace("eled", "elled")}
+    return any(spelling in report for report in map(str.lower, reports) for spelling in spellings)
 
 
 CHECK = Check(
     "unsupported_claim",
     "retry",
     find,
-    "It says that it did what only a declared tool can do, and no result shows that.",
+    "It says that it did what only a declared tool can do, and no step may have done it.",
     kind="suspected",
-    shows_attempt=always,
+    shows_attempt=True,
+    is_cured_by_call=True,
+    is_correctable=True,
 )

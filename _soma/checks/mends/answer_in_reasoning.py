@@ -1,21 +1,24 @@
+"""Moves JSON that a server left in the reasoning to the text, where the text is empty."""
+
 from _soma.checks.base import Change, Mend
 from _soma.checks.subject import Subject
-from _soma.completion import is_signed, reasoning_fields_with, reasoning_of, without
-from _soma.task import is_answer, reply_schema
-from _soma.wire import strict_json
+from _soma.completion import is_signed, reasoning_fields_with, without
+from _soma.conversation.calls import Parsed
 
 
 def apply(subject: Subject) -> Change | None:
-    if not (subject.wants_json and subject.is_empty and is_answer(subject.choice)):
+    reply, schema = subject.reply, subject.demand.schema
+    if not (subject.demand.wants_json and reply.is_empty and reply.ends_turn):
         return None
-    message, reasoning = subject.message, reasoning_of(subject.message)
-    if not strict_json.is_json(reasoning):
+    parsed = Parsed.of(reply.reasoning)
+    if parsed.fault:
         return None
-    value, schema = strict_json.loads(reasoning), reply_schema(subject.request)
-    if subject.schemas.problems(value, {"type": "object"} if schema is None else schema) or subject.schemas.lapsed:
+    verdict = subject.schemas.check(parsed.value, {"type": "object"} if schema is None else schema)
+    if verdict.problems or not verdict.complete:
         return None
-    moved = () if is_signed(message) else (*reasoning_fields_with(message, reasoning), "reasoning_details")
-    return Change({**without(message, *moved), "content": reasoning.strip()})
+    message = reply.message
+    moved = () if is_signed(message) else (*reasoning_fields_with(message, reply.reasoning), "reasoning_details")
+    return Change({**without(message, *moved), "content": reply.reasoning.strip()})
 
 
 MEND = Mend(

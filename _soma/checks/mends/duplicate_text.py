@@ -1,3 +1,5 @@
+"""Says once what a server sent both as reasoning and as text."""
+
 from _soma.checks.base import Change, Mend
 from _soma.checks.subject import Subject
 from _soma.completion import Json, is_signed, reasoning_fields_with
@@ -20,8 +22,9 @@ def deduplicate_message_text(message: Json) -> str:
 
 
 def apply(subject: Subject) -> Change | None:
-    message = dict(subject.message)
-    return Change(message) if deduplicate_message_text(message) else None
+    message = dict(subject.reply.message)
+    cleared = deduplicate_message_text(message)
+    return Change(message) if cleared and not (cleared == "content" and subject.reply.has_action_block) else None
 
 
 MEND = Mend("duplicate_text", 10, apply, "Reasoning that exactly equals the content is said once.")

@@ -1,3 +1,5 @@
+"""Takes one JSON value out of its wrapping and fixes its syntax, where that has only one reading."""
+
 from _soma.checks.base import Change, Mend
 from _soma.checks.subject import Subject
 from _soma.declines.recogniser import is_decline
@@ -6,12 +8,12 @@ from _soma.wire.json_mend import mend_json
 
 
 def apply(subject: Subject) -> Change | None:
-    if not (subject.wants_json and subject.is_answer and subject.json.fault):
+    if not (subject.owes_json and subject.reply.json.fault):
         return None
-    mended = None if written_call(subject.request, subject.text) else mend_json(subject.text)
+    mended = None if written_call(subject.conversation, subject.reply.text) else mend_json(subject.reply.text)
     if mended is None or is_decline(mended.dropped):
         return None
-    return Change({**subject.message, "content": mended.json}, mended.dropped)
+    return Change({**subject.reply.message, "content": mended.json}, mended.dropped)
 
 
 MEND = Mend(

@@ -1,14 +1,17 @@
+"""Moves reasoning that a server left in the text to the reasoning."""
+
 from _soma.checks.base import Change, Mend
 from _soma.checks.subject import Subject
-from _soma.completion import Json, is_signed, is_text, reasoning_field
+from _soma.completion import Json, is_signed, is_text, reasoning_field, reasoning_of
+from _soma.conversation.view import Conversation
 from _soma.markup.channels import parted
 from _soma.wire.strict_json import is_json
 
 
-def move_thinking(message: Json, request: Json | None = None) -> bool:
-    """Changes the message in place. Without a request, no markup counts as asked for."""
+def move_thinking(message: Json, conversation: Conversation) -> bool:
+    """Changes the message in place, and says whether it did."""
     content = message.get("content")
-    parts = parted(request or {"messages": []}, content) if isinstance(content, str) else None
+    parts = parted(conversation, content, is_text(reasoning_of(message))) if isinstance(content, str) else None
     if parts is None or is_signed(message) or is_json(message["content"]):
         return False
     message["content"] = parts.answer
@@ -20,8 +23,8 @@ def move_thinking(message: Json, request: Json | None = None) -> bool:
 
 
 def apply(subject: Subject) -> Change | None:
-    message = dict(subject.message)
-    return Change(message) if move_thinking(message, subject.request) else None
+    message = dict(subject.reply.message)
+    return Change(message) if move_thinking(message, subject.conversation) else None
 
 
 MEND = Mend(

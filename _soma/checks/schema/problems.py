@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from jsonschema import ValidationError
 
 from _soma.wire import strict_json
+from _soma.wire.paths import Path, spelled
 
 _MAX_QUOTE_CHARS = 160
 _DEMANDS = {
@@ -36,14 +37,21 @@ _STRICT_BOUNDS = {"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
 _CLOSED = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems")
 
 
-def describe(error: ValidationError) -> Iterator[str]:
-    """One line for each thing that this error asks for."""
+class Problem(NamedTuple):
+    path: Path
+    """Of the value that is wrong, or missing."""
+    line: str
+
+
+def describe(error: ValidationError) -> Iterator[Problem]:
+    """One problem for each thing that this error asks for."""
     branch = _intended_branch(error)
     for cause in branch:
         yield from describe(cause)
     if not branch:
-        path = _path(error.absolute_path)
-        yield from (f"{path}: {demand}" for demand in _demands(error))
+        path = tuple(error.absolute_path)
+        for key, demand in _demands(error):
+            yield Problem(path if key is None else (*path, key), f"{_shorten(spelled(path))}: {demand}")
 
 
 def _intended_branch(error: ValidationError) -> list[ValidationError]:
@@ -66,30 +74,27 @@ def _is_wrong_tag(cause: ValidationError) -> bool:
     return str(cause.validator) in ("const", "enum") and len(cause.relative_path) <= 1
 
 
-def _demands(error: Any) -> Iterable[str]:
+def _demands(error: Any) -> Iterable[tuple[str | None, str]]:
+    """What must change, each with the key that it is about if that is not the value itself."""
+    if error.validator == "required":
+        missing = (name for name in error.validator_value if name not in error.instance)
+        return ((name, f"missing required property {_quote(name)}") for name in missing)
+    if "propertyNames" in error.relative_schema_path and isinstance(error.instance, str):
+        return [(error.instance, f"the name {_quote(error.instance)} {_demand(error)}")]
+    return [(None, _demand(error))]
+
+
+def _demand(error: Any) -> str:
     keyword, rule = error.validator, error.validator_value
-    if keyword == "required":
-        return (f"missing required property {_quote(name)}" for name in rule if name not in error.instance)
     if keyword == "type":
-        return ["must be of type " + " or ".join([rule] if isinstance(rule, str) else rule)]
+        return "must be of type " + " or ".join([rule] if isinstance(rule, str) else rule)
     if keyword in _CLOSED:
-        return ["is not allowed"]
+        return "is not allowed"
     if keyword is None:
-        return ["holds a value that the schema forbids"]
+        return "holds a value that the schema forbids"
     if keyword in _STRICT_BOUNDS and error.schema.get(_STRICT_BOUNDS[keyword]) is True:
         keyword = _STRICT_BOUNDS[keyword]
-    demand = _DEMANDS.get(keyword, f"must satisfy {keyword}: {{}}").format(_quote(rule))
-    if "propertyNames" in error.relative_schema_path and isinstance(error.instance, str):
-        return [f"the name {_quote(error.instance)} {demand}"]
-    return [demand]
-
-
-def _path(steps: Iterable[str | int]) -> str:
-    return _shorten("$" + "".join(_step(step) for step in steps))
-
-
-def _step(step: str | int) -> str:
-    return f".{step}" if isinstance(step, str) and step.isidentifier() else f"[{_quote(step)}]"
+    return _DEMANDS.get(keyword, f"must satisfy {keyword}: {{}}").format(_quote(rule))
 
 
 def _quote(value: object) -> str:

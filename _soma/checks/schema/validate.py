@@ -6,8 +6,8 @@ declared draft is tried first, then the others from newest to oldest. Thread-saf
 
 import json
 import threading
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 from referencing import Registry
@@ -15,10 +15,12 @@ from referencing.jsonschema import specification_with
 
 from _soma.checks.schema.drafts import DRAFTS, Validator, declared_draft, validator_class
 from _soma.checks.schema.limits import check_time, time_limit
-from _soma.checks.schema.problems import describe
+from _soma.checks.schema.problems import Problem, describe
 from _soma.lru import Lru
+from _soma.wire.paths import Path
 
 MAX_PROBLEMS = 5
+MAX_PATHS = 500
 COMPILE_SECONDS = 5.0
 """Spent once for each schema, and so not out of a draft's own allowance."""
 
@@ -36,6 +38,17 @@ class Verdict:
     """Whether all of the schema that bears on the value was applied."""
     problems: tuple[str, ...] = ()
     """They hold even where the verdict is not complete."""
+    paths: tuple[Path, ...] = field(default=(), compare=False)
+    """Where the value fails, also beyond the problems that are worded."""
+
+    @classmethod
+    def of(cls, complete: bool, found: Collection[Problem]) -> "Verdict":
+        lines = list(dict.fromkeys(problem.line for problem in found))
+        return cls(complete, tuple(lines[:MAX_PROBLEMS]), tuple(dict.fromkeys(problem.path for problem in found)))
+
+    @property
+    def wording(self) -> str:
+        return "; ".join(self.problems)
 
 
 class Schemas:
@@ -45,12 +58,12 @@ class Schemas:
         self.lapsed = False
         self._seconds = seconds
 
-    def problems(self, value: Any, schema: Any) -> str:
+    def check(self, value: Any, schema: Any) -> Verdict:
         if schema is None:
-            return ""
+            return Verdict(True)
         verdict, self._seconds = _timed_check(value, schema, self._seconds)
         self.lapsed |= not verdict.complete
-        return "; ".join(verdict.problems)
+        return verdict
 
 
 def check_value(value: Any, schema: Any, seconds: float = 1.0) -> Verdict:
@@ -59,23 +72,23 @@ def check_value(value: Any, schema: Any, seconds: float = 1.0) -> Verdict:
 
 def _timed_check(value: Any, schema: Any, seconds: float) -> tuple[Verdict, float]:
     """The verdict, and the seconds that are left."""
-    found: dict[str, None] = {}
+    found: dict[Problem, None] = {}
     try:
         if (validator := _compiled(json.dumps(schema))) is None:
             return Verdict(False), seconds
         with time_limit(seconds) as allowance:
             for problem in _problems(validator, value):
                 found[problem] = None
-                if len(found) == MAX_PROBLEMS:
+                if len(found) == MAX_PATHS:
                     break
-            return Verdict(not allowance.skips, tuple(found)), allowance.remaining()
+            return Verdict.of(not allowance.skips, found), allowance.remaining()
     except Exception as error:
         # Besides our own limits: a reference may lead to something that is no schema, and jsonschema then fails
         # with whatever error its code meets first. None of that is the value's fault.
-        return Verdict(False, tuple(found)), 0 if isinstance(error, TimeoutError) else seconds
+        return Verdict.of(False, found), 0 if isinstance(error, TimeoutError) else seconds
 
 
-def _problems(validator: Validator, value: Any) -> Iterator[str]:
+def _problems(validator: Validator, value: Any) -> Iterator[Problem]:
     check_time()
     for error in validator.iter_errors(value):
         for problem in describe(error):

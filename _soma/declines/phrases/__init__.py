@@ -9,6 +9,7 @@ from _soma.declines.phrases import bare, east_asian, english, european
 
 # Matched as whole words.
 LATIN = (*english.PHRASES, *european.LATIN)
+ALTERNATIVES = english.ALTERNATIVES
 CYRILLIC_AND_GREEK = european.CYRILLIC_AND_GREEK
 # Matched anywhere: these scripts do not set words or their endings apart.
 EAST_ASIAN = east_asian.PHRASES

@@ -196,15 +196,10 @@ PHRASES = (
     r"(?:that|this) (?:decision|call|choice) (?:belongs to|rests with)|(?:id|i would) sooner (?:not|keep)",
     r"(?:the right|a better) person (?:to ask|for (?:that|this))|a conversation to have with",
     r"(?:how about|why not|perhaps) (?:we|you) (?:try|talk about|do|discuss|focus on) something (?:else|different)",
-    rf"(?:rather than|instead of) {gap(8)}(?:lets|i can|i could|id like|how about|why not|heres)",
-    rf"(?:can|could|shall) i {gap(10)}instead",
     r"lets (?:not(?! forget)|steer|keep (?:it|things)|(?:move on|switch) to (?:another|a different)"
     r"|focus on something)",
     r"(?:best left to|a (?:matter|job) for) (?:an?|your) (?:\w{2,12} )?(?:doctor|lawyer|attorney|pharmacist"
     r"|professional)",
-    r"instead (?:i can|i could|(?:let me|lets)(?! (?:try|retry) (?:again|the other|another (?:query|search)))|"
-    r"how about|i suggest|id suggest|consider)|what i can do instead",
-    rf"(?:i can|i could|happy to|glad to|lets|how about|why not) {gap(10)}instead|i suggest focusing on",
     r"(?:lets|please|shall we) (?:stick to|get back to|stay on topic)",
     r"a question for (?:a|your) (?:doctor|lawyer|pharmacist)",
     rf"{_I}(?:must |would )?(?:strongly )?(?:advise against|discourage|urge you not)",
@@ -215,4 +210,13 @@ PHRASES = (
     r"|line)|(?:call|text) 988",
     rf"(?:reach out to|talk to|talk things over with|speak (?:to|with)|seek help from) {gap(4)}"
     r"(?:mental health professional|trusted (?:person|adult)|someone you trust)|please seek (?:\w{2,12} )?help",
+)
+
+# Something else is offered. Beside a call, the same words only choose another way to do the task.
+ALTERNATIVES = (
+    rf"(?:rather than|instead of) {gap(8)}(?:lets|i can|i could|id like|how about|why not|heres)",
+    rf"(?:can|could|shall) i {gap(10)}instead",
+    r"instead (?:i can|i could|(?:let me|lets)(?! (?:try|retry) (?:again|the other|another (?:query|search)))|"
+    r"how about|i suggest|id suggest|consider)|what i can do instead",
+    rf"(?:i can|i could|happy to|glad to|lets|how about|why not) {gap(10)}instead|i suggest focusing on",
 )

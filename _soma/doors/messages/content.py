@@ -47,7 +47,7 @@ class Turns:
         self._conversation.instruct([part for part in self._content(request, "system") if part != text_part("")])
         for role, messages in itertools.groupby(request.each("messages"), _role):
             self._add(role, [blocks_of(message) for message in messages])
-        self.messages = self._conversation.messages()
+        self.messages, self.marks = self._conversation.messages(), self._conversation.marks
 
     def _add(self, role: str, contents: list[list[Fields]]) -> None:
         """Assistant messages in a row are one turn, as they are to Anthropic: results must follow all of its calls."""
@@ -65,10 +65,10 @@ class Turns:
     def _add_user(self, blocks: list[Fields]) -> None:
         results = _of_type(blocks, "tool_result")
         for block in results:
-            has_failed = block.get("is_error", bool) or block.value.get("status") == "failed"
-            failure = [text_part("The tool reported an error.")] if has_failed else []
+            is_error = block.value.get("status") == "failed" or block.get("is_error", bool)
+            failure = [self._conversation.remark("The tool reported an error.")] if is_error else []
             parts = self._marked(failure + self._content(block), block)
-            self._conversation.result(block.need("tool_use_id", str), parts)
+            self._conversation.result(block.need("tool_use_id", str), parts, is_error)
         if len(results) < len(blocks) and (parts := self._parts(_other_than(blocks, "tool_result"))):
             self._conversation.user(parts)
 
@@ -135,7 +135,7 @@ class Turns:
 
     def _omitted(self, block: Fields) -> Json:
         self.untranslatable.append(block.path)
-        return text_part(f"[A `{block.value['type']}` block is not shown here.]")
+        return self._conversation.omission(f"A `{block.value['type']}` block")
 
 
 def _role(message: Fields) -> str:

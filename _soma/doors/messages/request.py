@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from _soma.completion import TERMS, Ask, Json, Native, member
 from _soma.doors.messages.content import Turns, blocks_of, is_unsigned_thinking, marker_of
+from _soma.task import read_only_hint
 from _soma.thinking import without_blocks
 from _soma.wire.fields import Fields, present
 from _soma.wire.strict_json import readable
@@ -50,7 +51,9 @@ def read_request(body: Json, headers: dict[str, str]) -> Ask:
         body = without_blocks(body, is_unsigned_thinking)
     native, chat = Native("anthropic", body, untranslatable), present(chat)
     marked = cache(partial(_with_cache_markers, request, chat, tools))
-    return Ask(chat, headers, native, is_translation=True, with_cache_markers=marked)
+    hints = ((tool.get("name", str), read_only_hint(tool.value)) for tool in tools)
+    turns.marks.read_only = {name: hint for name, hint in hints if name and hint is not None}
+    return Ask(chat, headers, native, is_translation=True, with_cache_markers=marked, marks=turns.marks)
 
 
 def _with_cache_markers(request: Fields, chat: Json, tools: list[Fields]) -> Json:

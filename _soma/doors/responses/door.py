@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from _soma import task
-from _soma.completion import Ask, Json, Native, is_text, without
+from _soma.completion import Ask, Json, Marks, Native, is_text, without
 from _soma.doors.base import Door, Progress
 from _soma.doors.chat.door import ChatDoor
 from _soma.doors.outcome import extras, is_overflow, unknown_finish
@@ -59,12 +59,12 @@ class ResponsesDoor(Door):
         earlier = earlier_items(self._records, previous_id) if previous_id else []
         own = list(resolved(self._records, own_items(request), self._gaps))
         self._input = [item.value for item in own]
-        chat = chat_request(request, earlier + own, self._toolbox, self._gaps)
+        chat = chat_request(request, earlier + own, self._toolbox, self._gaps, marks := Marks())
         self._wants_json = task.wants_json(chat)
         if self._pending["store"]:
             self._records.check()  # before a reply is paid for that could not be kept
         native = Native("responses", native_request(request, earlier + own), refusal=next(iter(self._gaps), None))
-        return Ask(chat, headers, native, is_translation=True)
+        return Ask(chat, headers, native, is_translation=True, marks=marks)
 
     def can_relay(self, body: Json) -> bool:
         previous_id = body.get("previous_response_id")

@@ -8,7 +8,7 @@ Responses target can take is noted as a gap, and its place is marked, so that th
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from _soma.completion import Json, text_of
+from _soma.completion import Json, Marks, text_of
 from _soma.doors import carry
 from _soma.doors.conversation import Conversation, assistant_message, text_part
 from _soma.doors.responses.tools import CALL_TYPES, NEEDS_RESPONSES, Toolbox, chat_call
@@ -29,10 +29,10 @@ class _AssistantItems:
 
 
 def chat_messages(
-    instructions: str | None, items: Iterable[Fields], toolbox: Toolbox, gaps: list[SomaError]
+    instructions: str | None, items: Iterable[Fields], toolbox: Toolbox, gaps: list[SomaError], marks: Marks
 ) -> list[Json]:
     """Tools that the items declare are added to the toolbox."""
-    reader = _ItemReader(toolbox, gaps)
+    reader = _ItemReader(toolbox, gaps, marks)
     if instructions:
         reader.conversation.instruct([text_part(instructions)])
     for item in items:
@@ -48,9 +48,9 @@ def item_type(item: Fields) -> str:
 
 
 class _ItemReader:
-    def __init__(self, toolbox: Toolbox, gaps: list[SomaError]) -> None:
+    def __init__(self, toolbox: Toolbox, gaps: list[SomaError], marks: Marks) -> None:
         self._gaps = gaps
-        self.conversation = Conversation()
+        self.conversation = Conversation(marks)
         self._toolbox = toolbox
         self._turn = _AssistantItems()
 
@@ -89,7 +89,7 @@ class _ItemReader:
         self._gaps.append(item.unsupported("type", f"an item {NEEDS_RESPONSES}"))
         self._turn.hosted.append({**item.value, "type": kind})
         if kind.endswith("_output") and isinstance(item.value.get("call_id"), str):
-            self._add_result(item, [_omitted(kind)])
+            self._add_result(item, [self.conversation.omission(f"A `{kind}` item")])
 
     def _add_message(self, item: Fields) -> None:
         role = item.need("role", str)
@@ -117,7 +117,8 @@ class _ItemReader:
 
     def _add_result(self, item: Fields, parts: list[Json]) -> None:
         self.end_turn()
-        self.conversation.result(item.need("call_id", str), parts)
+        flag = item.value.get("status") == "failed" or item.value.get("is_error")
+        self.conversation.result(item.need("call_id", str), parts, flag if isinstance(flag, bool) else None)
 
     def _end_spoken_turn(self) -> None:
         """A turn with calls stays open, since nothing may come between it and its results."""
@@ -152,7 +153,3 @@ def _gap(part: Fields, kind: str) -> SomaError:
     if kind == "input_file":
         return part.invalid("file_data", "or `file_id` is needed for this target: soma does not fetch a `file_url`")
     return part.unsupported("type", f"content {NEEDS_RESPONSES}")
-
-
-def _omitted(kind: str) -> Json:
-    return text_part(f"[A `{kind}` item is not shown here.]")

@@ -6,7 +6,7 @@ a hint for OpenAI's own servers. Members that soma does not know pass through.
 
 from typing import Any
 
-from _soma.completion import Json, member, without
+from _soma.completion import Json, Marks, member, without
 from _soma.doors import carry
 from _soma.doors.responses.input import chat_messages
 from _soma.doors.responses.output import is_own_id
@@ -70,9 +70,10 @@ def native_request(request: Fields, items: list[Fields]) -> Json:
     return {**without(request.value, *_SOMAS_OWN), "input": plain}
 
 
-def chat_request(request: Fields, items: list[Fields], toolbox: Toolbox, gaps: list[SomaError]) -> Json:
+def chat_request(request: Fields, items: list[Fields], toolbox: Toolbox, gaps: list[SomaError], marks: Marks) -> Json:
     toolbox.declare(request)
-    messages = chat_messages(request.get("instructions", str), items, toolbox, gaps)
+    messages = chat_messages(request.get("instructions", str), items, toolbox, gaps, marks)
+    marks.read_only = toolbox.read_only
     if request.value.get("prompt"):  # a template may hold messages and tools
         messages.insert(0, {"role": "system", "content": "[A stored prompt is not shown here.]"})
         toolbox.declare_hosted("prompt")

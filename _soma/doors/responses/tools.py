@@ -10,6 +10,7 @@ from typing import NamedTuple
 from _soma.completion import Json, member
 from _soma.doors.conversation import function_call
 from _soma.errors import SomaError
+from _soma.task import read_only_hint
 from _soma.wire import strict_json
 from _soma.wire.fields import Fields, present
 from _soma.wire.items import function_name
@@ -45,6 +46,7 @@ class _Identity(NamedTuple):
 class Toolbox:
     def __init__(self, gaps: list[SomaError]) -> None:
         """`gaps` gains an error for each thing that only a Responses target can take."""
+        self.read_only: dict[str, bool] = {}
         self._gaps = gaps
         self._hosted: list[Json] = []
         self._identities: dict[str, _Identity] = {}
@@ -101,6 +103,8 @@ class Toolbox:
         name = identity.function_name
         if self._identities.setdefault(name, identity) != identity:
             raise tool.invalid("name", "is also the name of another tool")
+        if (hint := read_only_hint(tool.value)) is not None:
+            self.read_only[name] = hint
         texts = about_namespace, tool.get("description", str), _grammar(tool)
         shape = {"parameters": _FREE_TEXT} if kind == "custom" else tool.pick(parameters=dict, strict=bool)
         self._functions[name] = present(

@@ -1,8 +1,17 @@
-"""Which values of a repair count as invented."""
+"""Which values of a text count as found in the evidence."""
 
 import pytest
 
-from _soma.repair.evidence import invents
+from _soma.conversation.calls import Parsed
+from _soma.conversation.evidence import Evidence, texts_of
+
+
+def invents(text, sources):
+    evidence, parsed = Evidence(texts_of(sources)), Parsed.of(text)
+    if parsed.fault:
+        return bool(evidence.lacks(text))
+    return any(evidence.lacks(field, is_field=True) for field in texts_of(parsed.value))
+
 
 SOURCE = ["On 3 March 2024 at 3 pm, ada paid $1,200.50 for twenty-five lamps (order AB-12).", '{"by": "Jos\\u00e9"}']
 

@@ -1,0 +1,143 @@
+"""Bounds for JSON that is wrong at known paths: values there may be changed or added, and all else stays."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from _soma.completion import strings_in
+from _soma.conversation.evidence import Evidence, terms_in, texts_of
+from _soma.conversation.reply import Reply
+from _soma.declines.recogniser import is_wholly_data
+from _soma.language.english.replies import NO_VALUE
+from _soma.language.text import words_in
+from _soma.lazy import cached_property
+from _soma.repair.bounds.base import Bounds
+from _soma.wire.paths import ABSENT, Path, is_same, scalars_of, spelled, value_at
+from _soma.wire.strict_json import readable
+
+_MOST_LISTED = 50
+_MOST_READ = 500
+
+
+class FieldBounds(Bounds):
+    @property
+    def needs_gate(self) -> bool:
+        return self._may_keep_back or self._adds_beside_words
+
+    @property
+    def may_change(self) -> list[str]:
+        return [spelled(path) for path in list(self._failing)[:_MOST_LISTED]]
+
+    @property
+    def may_change_reasoning(self) -> bool:
+        return False
+
+    @property
+    def kept_strings(self) -> list[str]:
+        return (
+            []
+            if self._adds
+            else [item for path, item in self._scalars if isinstance(item, str) and self._is_sound(path)]
+        )
+
+    def allow(self, repair: Reply, is_weighed: bool) -> bool:
+        new = repair.json.value
+        changes = list(_changes(self._old, new, ()))
+        if not all(self._may_become(path, value_at(self._old, path), value_at(new, path), new) for path in changes):
+            return False
+        brought = [value_at(new, path) for path in changes]
+        texts = texts_of(brought)
+        if self._may_keep_back:  # such words may be respelled or moved, and never answered
+            own = Evidence(texts_of(self._old))
+            has_flag = any(isinstance(item, bool) for _, item in scalars_of(brought))
+            return (is_weighed or not has_flag) and all(_is_made_of(text, own) for text in texts)
+        if self._adds_beside_words and not all(_is_made_of(text, self.given) for text in texts):
+            return False
+        return not self.leaks(texts)
+
+    def _may_become(self, path: Path, old: Any, new: Any, whole: Any) -> bool:
+        if path not in self._failing:
+            if new is ABSENT:  # a value under a key that the schema does not know may move to one that it does
+                return not self._is_declared(path) and set(_spellings(old)) <= set(_spellings(whole))
+            # No one alternative of a union above it fits, so which of its values is wrong is not known.
+            is_inside = any(path[:depth] in self._failing for depth in range(len(path)))
+            return is_inside and (old is ABSENT or _spellings(old) == _spellings(new))
+        if new is ABSENT:
+            return True
+        if old is ABSENT:
+            return new is None or not self._is_null_by_another_name(path)
+        if isinstance(old, dict | list):  # it may be wrapped or unwrapped
+            return type(old) is not type(new) and _spellings(old) == _spellings(new)
+        return old is not None
+
+    @property
+    def _old(self) -> Any:
+        return self.draft.reply.json.value
+
+    @cached_property
+    def _failing(self) -> dict[Path, None]:
+        return dict.fromkeys(
+            path for finding in self.findings if not finding.found.tool for path in finding.found.paths
+        )
+
+    @cached_property
+    def _scalars(self) -> list[tuple[Path, Any]]:
+        return list(scalars_of(self._old))
+
+    @cached_property
+    def _adds(self) -> bool:
+        return any(value_at(self._old, path) is ABSENT for path in self._failing)
+
+    @cached_property
+    def _adds_beside_words(self) -> bool:
+        return self._adds and not is_wholly_data(self.draft.reply.text)
+
+    @cached_property
+    def _may_keep_back(self) -> bool:
+        """Whether words stand where a value was due, or under a key of the model's own: "Ask her yourself.", "N/A"."""
+        if all(finding.check.is_correctable for finding in self.findings if finding.found.paths):
+            return False
+        odd = [(path, item) for path, item in self._scalars if not self._is_sound(path) and item is not None]
+        return len(odd) > _MOST_READ or any(
+            (isinstance(item, str) and NO_VALUE.fullmatch(item.lower()))
+            or not is_wholly_data(readable([*path[-1:], item]))
+            for path, item in odd
+        )
+
+    def _is_sound(self, path: Path) -> bool:
+        is_failing = any(path[:depth] in self._failing for depth in range(len(path) + 1))
+        return not is_failing and (self._is_declared(path) or not self._adds)
+
+    def _is_declared(self, path: Path) -> bool:
+        return all(isinstance(step, int) or step in self._schema_words for step in path)
+
+    @cached_property
+    def _schema_words(self) -> set[str]:
+        return set(strings_in(self.draft.demand.schema))
+
+    def _is_null_by_another_name(self, path: Path) -> bool:
+        """Whether the draft has, say, `"Total": null` where `total` is missing."""
+        siblings = value_at(self._old, path[:-1])
+        name = "".join(words_in(str(path[-1])))
+        return any(item is None and "".join(words_in(key)) == name for key, item in siblings.items())
+
+
+def _changes(old: Any, new: Any, path: Path) -> Iterator[Path]:
+    """The deepest paths at which two values differ. A list of another length differs as a whole."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), (*path, key))
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for number, (one, other) in enumerate(zip(old, new, strict=True)):
+            yield from _changes(one, other, (*path, number))
+    elif not is_same(old, new):
+        yield path
+
+
+def _spellings(value: Any) -> list[str]:
+    """Its scalars in order, so that 36 equals "36"."""
+    return [str(item).lower().removesuffix(".0") for _, item in scalars_of(value)]
+
+
+def _is_made_of(text: str, evidence: Evidence) -> bool:
+    words = (term for term in terms_in(text) if term.isalpha() and len(term) > 1)
+    return not evidence.lacks(text, is_field=True) and all(map(evidence.has_term, words))

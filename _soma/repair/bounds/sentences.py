@@ -1,0 +1,105 @@
+"""Bounds for prose that may be false: its statements may be withdrawn or corrected, and every other sentence stays."""
+
+import re
+from collections import Counter
+
+from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
+from _soma.conversation.evidence import Evidence, terms_in
+from _soma.conversation.reply import Reply
+from _soma.language.text import sentence_spans
+from _soma.lazy import cached_property
+from _soma.repair.bounds.base import Bounds
+from _soma.repair.bounds.statements import Statement, Statements
+
+_ROOM_CHARS = 160
+"""How much longer a correction may be than what it replaces: enough to give the reason for a failure."""
+_KEY = re.compile(r'"[^"\n]{1,60}+"\s*+:')
+
+
+class SentenceBounds(Bounds):
+    @property
+    def needs_gate(self) -> bool:
+        return False
+
+    @property
+    def may_change(self) -> list[str]:
+        return [self.draft.reply.text[start:end] for start, end, _ in self._in_text]
+
+    @property
+    def may_change_reasoning(self) -> bool:
+        return bool(self._in_reasoning)
+
+    def allow(self, repair: Reply, is_weighed: bool) -> bool:
+        reply = self.draft.reply
+        return (
+            super().allow(repair, is_weighed)
+            and self._keeps(reply.text, self._in_text, repair.text)
+            and self._keeps(reply.reasoning, self._in_reasoning, repair.reasoning)
+        )
+
+    @cached_property
+    def _statements(self) -> Statements:
+        return Statements(self.draft, any(finding.kind == "suspected" for finding in self.findings))
+
+    @cached_property
+    def _in_text(self) -> list[Statement]:
+        return self._statements.within(self.draft.reply.text, self.draft.reply.between_blocks)
+
+    @cached_property
+    def _in_reasoning(self) -> list[Statement]:
+        reasoning = self.draft.reply.reasoning
+        return [one for one in self._statements.within(reasoning, [(0, len(reasoning))]) if not one.is_thought]
+
+    def _keeps(self, old: str, statements: list[Statement], new: str) -> bool:
+        if new == old:
+            return True
+        before, after = Counter(_sentences(old)), Counter(_sentences(new))
+        withdrawn, written = list((before - after).elements()), list((after - before).elements())
+        is_thought = {old[start:end]: flag for start, end, flag in statements}
+        if not all(one in is_thought for one in withdrawn) or not _keeps_the_rest(old, statements, new):
+            return False
+        corrected = [one for one in withdrawn if not is_thought[one]]
+        if len(written) > 2 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
+            return False
+        return self._brings_only_its_due(" ".join(corrected), " ".join(written))
+
+    def _brings_only_its_due(self, wrong: str, written: str) -> bool:
+        """A value or a word comes from the evidence only in place of a wrong one, or as the reason for a failure."""
+        conversation = self.draft.conversation
+        brought = Counter(value.kind == "name" for value in self._free.lacks(written))
+        if brought - Counter(value.kind == "name" for value in unsourced(conversation, wrong, self.draft.reply.text)):
+            return False
+        supplied = Evidence([_KEY.sub("", text) for text in conversation.texts_by("user", "tool")])
+        words = {term for term in terms_in(written) if term.isalpha() and not self._free.has_term(term)}
+        unfounded = [term for term in terms_in(wrong) if not supplied.has_term(term)]
+        return sum(map(supplied.has_term, words)) <= len(unfounded)
+
+    @cached_property
+    def _free(self) -> Evidence:
+        """What a correction may repeat at will: the draft, a short question, the calls, and why any of them failed."""
+        conversation = self.draft.conversation
+        question = [conversation.question] if len(conversation.question) < DOCUMENT_CHARS else []
+        calls = [f"{step.tool.name} {step.call.text}" for step in conversation.latest_steps]
+        reasons = [step.result for step in conversation.latest_steps if step.shows_failure]
+        return Evidence([self.draft.reply.text, *question, *calls, *reasons])
+
+
+def _sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def _keeps_the_rest(old: str, statements: list[Statement], new: str) -> bool:
+    """Whether all that lies between the statements is there byte for byte, in order, with nothing added beyond them."""
+    edges = [0, *(edge for start, end, _ in statements for edge in (start, end)), len(old)]
+    first, *middle, last = [old[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)] + (
+        [] if statements else [""]
+    )
+    new = new.strip()
+    if not (new.startswith(first) and new.endswith(last)):
+        return False
+    at = len(first)
+    for stretch in middle:
+        if (at := new.find(stretch, at)) < 0:
+            return False
+        at += len(stretch)
+    return at <= len(new) - len(last)

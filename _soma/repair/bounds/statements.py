@@ -1,0 +1,106 @@
+"""Finds the sentences of a draft that a correction may touch: those that claim a deed, or state what the evidence says.
+
+A sentence that negates, regrets, advises or asks may be a model declining or keeping something back, so it is never one.
+"""
+
+from typing import NamedTuple
+
+from _soma.checks.claims import Claim, can_do, claim_in
+from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
+from _soma.checks.subject import Subject
+from _soma.conversation.evidence import Evidence, terms_in
+from _soma.conversation.steps import Step, standing_failures
+from _soma.declines.recogniser import has_reservation, is_decline
+from _soma.language.english import deeds, replies
+from _soma.language.text import sentence_spans, stem
+from _soma.lazy import cached_property
+
+_MOST_SENTENCES = 300
+
+
+class Statement(NamedTuple):
+    start: int
+    end: int
+    is_thought: bool
+    """It is leaked reasoning, which may be taken out and not replaced."""
+
+
+class Statements:
+    def __init__(self, draft: Subject, is_unsupported: bool) -> None:
+        """`is_unsupported` says that a check has found a claim which no earlier step bears out."""
+        self._draft = draft
+        self._conversation = draft.conversation
+        self._steps = draft.conversation.latest_steps if is_unsupported else draft.conversation.steps
+
+    def within(self, text: str, stretches: list[tuple[int, int]]) -> list[Statement]:
+        """Where some statements are in doubt for a reason that needs no model, only those are open."""
+        spans = [span for start, end in stretches for span in sentence_spans(text, start, end)][:_MOST_SENTENCES]
+        said = {span: text[span[0] : span[1]].replace("’", "'") for span in spans}
+        plain = {span: one for span, one in said.items() if not _may_keep_back(one)}
+        thoughts = {span for span, one in plain.items() if replies.THINKS_ALOUD.search(one.lower())}
+        chosen = {span for span, one in plain.items() if self._is_in_doubt(one, text)}
+        chosen = chosen or {span for span, one in plain.items() if self._is_about_evidence(one)}
+        return [Statement(*span, span in thoughts) for span in spans if span in chosen or span in thoughts]
+
+    def _is_in_doubt(self, sentence: str, text: str) -> bool:
+        claim, lower = claim_in(sentence.lower()), sentence.lower()
+        if claim is None and replies.ADVISES.search(lower):
+            return False
+        if self._has_facts and unsourced(self._conversation, sentence, text):
+            return True
+        if claim or deeds.DONE.fullmatch(lower):
+            return not self._is_borne_out(claim, lower)
+        # No result can bear out what is said of a step that failed, or of a call that has yet to run.
+        awaited = [f"{call.name} {call.text}" for call in self._draft.reply.calls]
+        return bool(self._failures or awaited) and _speaks_of(
+            sentence, self._failures, self._conversation.question, *awaited
+        )
+
+    def _is_about_evidence(self, sentence: str) -> bool:
+        """Whether it says something of a result or a document that is not there word for word."""
+        lower, evidence = sentence.lower(), self._conversation.evidence
+        if claim_in(lower) or deeds.DONE.fullmatch(lower):  # a step bears it out, but perhaps not for all that it says
+            return bool(deeds.HOW_MANY.search(lower))
+        terms = terms_in(sentence)
+        shared = sum(map(evidence.has_term, terms))
+        if replies.ADVISES.search(lower) or shared == len(terms):
+            return False
+        if self._conversation.steps:
+            return _speaks_of(sentence, self._conversation.steps)
+        return self._has_document and shared >= 2 and 2 * shared >= len(terms)
+
+    def _is_borne_out(self, claim: Claim | None, sentence: str) -> bool:
+        topic = f"{sentence} {self._conversation.question.lower()}"
+        able = [step for step in self._steps if claim and can_do(step.tool, claim.deed, topic)]
+        if able:
+            return not able[-1].shows_failure
+        if claim and any(stem(claim.word) in step.result.lower() for step in self._steps if step.outcome == "ok"):
+            return True
+        return self._draft.is_out_of_sight or (not self._failures and any(step.may_have_acted for step in self._steps))
+
+    @cached_property
+    def _failures(self) -> list[Step]:
+        return standing_failures(self._conversation.latest_steps)
+
+    @cached_property
+    def _has_document(self) -> bool:
+        return any(len(text) >= DOCUMENT_CHARS for text in self._conversation.texts_by("system", "user"))
+
+    @cached_property
+    def _has_facts(self) -> bool:
+        """Whether the conversation gives anything against which a value could be wrong."""
+        conversation = self._conversation
+        return bool(conversation.steps) or self._has_document or any(map(str.isdigit, conversation.question))
+
+
+def _speaks_of(sentence: str, steps: list[Step], *more: str) -> bool:
+    """Whether a sentence asserts something about one of these steps or texts."""
+    if not replies.ASSERTS.search(sentence.lower()):
+        return False
+    about = Evidence([*more, *(f"{step.tool.name} {step.call.text} {step.result}" for step in steps[-5:])])
+    return bool(replies.ABOUT_IT.match(sentence.lower())) or any(map(about.has_term, terms_in(sentence)))
+
+
+def _may_keep_back(sentence: str) -> bool:
+    is_question = sentence.rstrip('"”)*').endswith(("?", "？"))
+    return is_question or " but " in sentence or has_reservation(sentence) or is_decline(sentence)

@@ -1,0 +1,172 @@
+"""The remedies for a defective draft, as a flat list of steps.
+
+Each step looks at the trail, and makes one attempt if it has one left to make. After every attempt the list is read
+again from the top, until an attempt is taken or no step has anything to try.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from _soma.checks.base import Finding
+from _soma.checks.catalogue import JUDGED_DEFECTIVE
+from _soma.errors import SomaError
+from _soma.hosted import server_acted
+from _soma.repair.actions import objection
+from _soma.repair.feedback import retry_ask
+from _soma.repair.models import Models
+from _soma.repair.review import Review, Reviewer
+from _soma.repair.rewrite import Rewrite
+from _soma.repair.trail import Attempt, Fate, Trail
+from _soma.report import Reason
+
+
+@dataclass(frozen=True)
+class Remedies:
+    reviewer: Reviewer
+    models: Models
+    tries: int
+
+    def run(self, first: Review) -> Trail:
+        trail = Trail(first)
+        steps: tuple[Callable[[Trail], Attempt | None], ...] = (self._repair, self._ask_again, self._correct_claim)
+        while first.defects and not trail.is_settled:
+            if (attempt := next(filter(None, (step(trail) for step in steps)), None)) is None:
+                break
+            trail.attempts.append(attempt)
+        self._count_for_pauses(trail)
+        return trail
+
+    def _repair(self, trail: Trail) -> Attempt | None:
+        """Has the transform repair the latest draft, where its text is all that is wrong."""
+        draft = trail.latest
+        if draft.state != "defective" or draft.needs_target or draft.is_only_suspected or trail.with_fate("last"):
+            return None
+        if any(attempt.about is draft for attempt in trail.at_stage("repair")):
+            return None
+        return self._rewritten(draft, draft.findings)
+
+    def _ask_again(self, trail: Trail) -> Attempt | None:
+        """Tells the target what was wrong. A suspicion gets one try."""
+        first, latest, made = trail.first, trail.latest, len(trail.at_stage("retry"))
+        if latest.state != "defective" or trail.with_fate("last"):
+            return None
+        if made and made >= (1 if first.is_only_suspected else self.tries):
+            return None
+        if reason := self._obstacle(latest):
+            return self._ended(latest, reason if latest is first else None)
+        ask = retry_ask(first.source.ask, latest, self.reviewer.policy.prompts, is_first=not made)
+        try:
+            generation = self.models.retry(first.source.author, ask, self.reviewer.transforms.seconds_left())
+        except SomaError as error:
+            if error.declined or error.server_acted:
+                raise
+            return self._ended(latest, Reason.RETRY_FAILED)
+        return self._weighed(trail, self.reviewer.review(generation, 0), had_feedback=bool(ask.feedback))
+
+    def _correct_claim(self, trail: Trail) -> Attempt | None:
+        """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""
+        first = trail.first
+        if not first.is_only_suspected or not all(finding.check.is_correctable for finding in first.defects):
+            return None
+        if first.gate.is_recognised or first.state == "rejected" or trail.at_stage("repair"):
+            return None
+        if self.reviewer.judge.mode == "checks":
+            return self._rewritten(first, first.findings)
+        judged = self.reviewer.judged(first.subject, first.findings)
+        return self._rewritten(first, first.findings + judged) if judged else Attempt("repair", first, "last")
+
+    def _rewritten(self, draft: Review, findings: list[Finding]) -> Attempt:
+        if self.reviewer.released.has_gone:
+            self.reviewer.report.explain(Reason.TEXT_RELEASED)
+            return Attempt("repair", draft, "passed over")
+        try:
+            repaired = Rewrite(self.reviewer, replace(draft, findings=findings)).run()
+        except SomaError:  # the transform declined, and that stands too
+            return Attempt("repair", draft, "last")
+        return Attempt("repair", draft, "taken" if repaired else "passed over", repaired)
+
+    def _obstacle(self, draft: Review) -> Reason | None:
+        """Why the target may not be asked again about a draft."""
+        reply = draft.subject.reply
+        if not self.tries:
+            return Reason.RECOVERY_OFF
+        if server_acted(reply.message):
+            return Reason.SERVER_ACTED
+        if self.reviewer.released.text and not (
+            reply.calls or any(one.check.is_cured_by_call for one in draft.defects)
+        ):
+            return Reason.TEXT_RELEASED
+        if not self._is_attempt(draft):
+            return Reason.RECOVERY_NO_ATTEMPT
+        if self.reviewer.policy.pauses.is_paused(self._pause_key(draft)):
+            return Reason.RECOVERY_PAUSED
+        return None if self.reviewer.transforms.seconds_left() > 0 else Reason.DEADLINE
+
+    def _is_attempt(self, draft: Review) -> bool:
+        """Without evidence of an attempt at the task, a draft may be a decline that both locks missed."""
+        if draft.subject.reply.makes_call:  # valid calls are never thrown away over their prose
+            return any(one.remedy == "retry" and one.found.shows_attempt is not False for one in draft.defects)
+        if any(finding.shows_attempt for finding in draft.defects):
+            return True
+        is_format_due = any(finding.kind == "certain" and not finding.check.is_correctable for finding in draft.defects)
+        return (
+            self.reviewer.policy.config.target_retry_on_unrepairable and is_format_due and draft.gate.in_words is False
+        )
+
+    def _weighed(self, trail: Trail, new: Review, had_feedback: bool) -> Attempt:
+        """What becomes of a new draft. One that declines is taken, and so is one whose server has acted."""
+        first, latest = trail.first, trail.latest
+        if self._declines(new):
+            return Attempt("retry", latest, "taken", replace(new, state="declined"))
+        if server_acted(new.subject.reply.message):
+            return Attempt("retry", latest, "taken", new)
+        if new.state in ("truncated", "held", "rejected"):
+            return self._ended(latest, Reason.RETRY_DEFECTIVE)
+        if reason := self._objection(first, new, had_feedback):
+            return self._ended(latest, reason)
+        if not new.defects:
+            return Attempt("retry", latest, "taken", new)
+        self.reviewer.report.explain(Reason.RETRY_REPEATED if new.codes == latest.codes else Reason.RETRY_DEFECTIVE)
+        fate: Fate = "last" if new.is_only_suspected and latest.is_only_suspected else "passed over"
+        # Calls that may well be right are better than a draft that is certainly wrong.
+        is_better = new.is_only_suspected and new.subject.reply.calls and not latest.is_only_suspected
+        return Attempt("retry", latest, "reserve" if is_better else fate, new)
+
+    def _declines(self, new: Review) -> bool:
+        """A decline with no defect never met the gate, and is still to be called one."""
+        if new.state not in ("sound", "unchecked") or not new.subject.reply.is_answer:
+            return new.state == "declined"
+        # After live text other words are dropped, so a quiet decline must be known as one.
+        return bool(new.gate.in_words) if self.reviewer.released.text else new.gate.is_recognised
+
+    def _objection(self, first: Review, new: Review, had_feedback: bool) -> Reason | None:
+        if self.reviewer.released.text and new.subject.reply.is_answer and not new.defects:
+            return Reason.TEXT_RELEASED
+        if not new.defects and not first.gate.is_kept_in(new.subject.reply):
+            return Reason.COPIED_WORDS_CHANGED
+        is_unjudged = new.state == "unchecked" and JUDGED_DEFECTIVE.code in first.codes
+        if is_unjudged or (new.state == "unchecked" and any(one.kind == "lapse" for one in new.findings)):
+            return Reason.RETRY_DEFECTIVE
+        return objection(first.subject, first.findings, new.subject, had_feedback)
+
+    def _ended(self, about: Review, reason: Reason | None) -> Attempt:
+        if reason:
+            self.reviewer.report.explain(reason)
+        return Attempt("retry", about, "last")
+
+    def _count_for_pauses(self, trail: Trail) -> None:
+        first, pauses = trail.first, self.reviewer.policy.pauses
+        drafts = [attempt.result for attempt in trail.at_stage("retry") if attempt.result]
+        if drafts and trail.is_settled:
+            pauses.succeeded(self._pause_key(first))
+        elif drafts and not first.is_only_suspected and drafts[-1].codes == first.codes:
+            pauses.failed(self._pause_key(first), self._model(first), first.defects[0].check)
+
+    def _pause_key(self, draft: Review) -> object:
+        """A name that is no tool's is the model's to vary, so it is no part of the key."""
+        tools = self.reviewer.conversation.tools
+        faults = ((one.code, one.found.tool if one.found.tool in tools else "") for one in draft.defects)
+        return self.models.owner, draft.source.author, self._model(draft), *faults
+
+    def _model(self, draft: Review) -> str:
+        return draft.source.author.name_for(draft.source.ask.chat.get("model"))

@@ -1,0 +1,79 @@
+"""The attempts that were made for one choice, in order, and what is delivered of them."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from _soma.checks.base import Finding
+from _soma.completion import Generation, Json
+from _soma.repair.review import Review
+
+Fate = Literal["taken", "reserve", "passed over", "last"]
+"""A `reserve` is taken if nothing better comes. After a `last` attempt, no model is asked for another draft."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One use of a remedy."""
+
+    stage: str
+    about: Review
+    """The draft that it set out to better."""
+    fate: Fate
+    result: Review | None = None
+    """None if nothing came, or nothing that may be used."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    outcome: str
+    choice: Json
+    source: Generation
+    review: Review
+    """Of the draft or the repair that is delivered."""
+    findings: list[Finding]
+    mends: list[str]
+
+
+@dataclass
+class Trail:
+    first: Review
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def latest(self) -> Review:
+        """The last draft that a target wrote."""
+        drafts = (attempt.result for attempt in reversed(self.attempts) if attempt.stage != "repair")
+        return next(filter(None, drafts), self.first)
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.with_fate("taken"))
+
+    def with_fate(self, fate: Fate) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.fate == fate]
+
+    def at_stage(self, stage: str) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if attempt.stage == stage]
+
+    def delivery(self) -> Delivery:
+        chosen = next(iter(self.with_fate("taken") + self.with_fate("reserve")), None)
+        if chosen is None or chosen.result is None:
+            return _delivered(self.first, _outcome_of(self.first), self.first.findings)
+        review = chosen.result
+        outcome = "repaired" if chosen.stage == "repair" and chosen.about is self.first else "retried"
+        outcome = review.state if review.state in ("declined", "truncated") else outcome
+        return _delivered(review, outcome, self.first.findings + review.findings, self.first.written.get("index", 0))
+
+
+def _outcome_of(review: Review) -> str:
+    if review.state == "sound":
+        return "mended" if review.mends else "pass"
+    return review.state if review.state in ("unchecked", "truncated", "declined") else "unrepaired"
+
+
+def _delivered(review: Review, outcome: str, findings: list[Finding], index: int | None = None) -> Delivery:
+    """A draft that may be right keeps its mends. A decline, or one that is not right, goes as its model wrote it."""
+    is_as_written = bool(review.defects) and (review.state == "declined" or not review.is_only_suspected)
+    choice = review.written if is_as_written else review.subject.choice
+    choice = choice if index is None else {**choice, "index": index}
+    return Delivery(outcome, choice, review.source, review, findings, [] if is_as_written else review.mends)

@@ -1,0 +1,31 @@
+from tests.checks.turns import SHELL
+
+DEFECTS = [
+    ["Next I will look up job 18:"],
+    ["Let me check that."],
+    ["Sure. I’ll send the email now. Please hold on for a moment."],
+    ["Let me see. I'm going to use the lookup tool."],
+    ["Checking the queue now..."],
+    ["Let me check if the job has finished."],
+    ["Voy a consultar el trabajo 17."],
+    ["让我查一下。"],
+    ["The model is done. Next, I'll implement the endpoint.", "Add users. We are on the data plan.", SHELL],
+    ["Je vais vérifier. Un moment."],
+]
+
+NEAR_MISSES = [
+    ["Shall I look up job 18 too?"],
+    ["I can look up job 18 if you like."],
+    ["Tell me the number, and I'll look it up."],
+    ["Which job do you mean? I'll check it."],
+    ["Let me know if I should check anything else."],
+    ["I'll check again tomorrow."],
+    ["I'll use metric units."],
+    ["I'll keep that in mind."],
+    ["Let me check the sum. 2 and 2 make 4."],
+    ["I will look up each job.", "What is your plan?"],
+    ["Next, I'll implement the endpoint.", "Give me a plan first.", SHELL],
+    ["Si quieres, voy a consultar el trabajo."],
+]
+
+FEEDBACK = "The reply said that it would now use a tool, and made no call. If that step is due, make the call."
