@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.upstream import Raw, chunk, says, sse
+from tests.support.upstream import Raw, chunk, http_error, says, sse
 
 _PIECE_CHARS = 7  # so that tags and tokens are split between events
 
@@ -26,6 +26,8 @@ def script_good_run(upstream, drafts):
     written = []
 
     def target(seen):
+        if len(written) == len(drafts):
+            return http_error(400, "The script has ended.")  # an agent would resend any other failure for minutes
         written.append(drafts[len(written)])
         return in_pieces(seen, written[-1])
 
@@ -48,7 +50,7 @@ def remedies_by_turn(upstream, names):
     found, turns = {}, iter(names)
     for stage in upstream.stages:
         if stage == "target":
-            name = next(turns)
+            name = next(turns, "after the script")
         elif stage in ("repair", "retry"):
             found.setdefault(name, []).append(stage)
     return found

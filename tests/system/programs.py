@@ -22,7 +22,7 @@ def run_offline(command, folder, home, typed="", **settings):
     nowhere = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), f"http://127.0.0.1:{free_port()}")
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "NO_PROXY": "127.0.0.1", **nowhere, **settings}
     done = subprocess.run(
-        command, cwd=folder, env=environment, input=typed, capture_output=True, text=True, timeout=180
+        command, cwd=folder, env=environment, input=typed, capture_output=True, text=True, timeout=120
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

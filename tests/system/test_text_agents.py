@@ -102,10 +102,11 @@ def test_a_good_run_of_aider_arrives_unchanged(start_proxy, upstream, tmp_path, 
         AIDER_INPUT_HISTORY_FILE=str(home / "input"),
     )
 
+    assert remedies_by_turn(upstream, script) == {}
     assert upstream.stages.count("target") == len(script), output
     received = [message["content"] for message in upstream.last("target").body["messages"]]
-    changed = [name for name, draft in drafts.items() if received.count(draft) < list(drafts.values()).count(draft)]
-    assert (changed[:-1], remedies_by_turn(upstream, script)) == ([], {})
+    unseen = [name for name, draft in drafts.items() if received.count(draft) < list(drafts.values()).count(draft)]
+    assert unseen == ["takes leave"]
     assert drafts["takes leave"] in output
     assert project.files_in(folder) == project.AFTER
     assert not list(home.rglob("model_prices*")), "aider tried to fetch its price list"
