@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 
 from _soma.evaluate.cases import HALVES
-from _soma.evaluate.journal import Journal
 from evals.relay import relaying
 from evals.rows import Bench
 from launcher.families import DEFAULT_MODEL
@@ -38,8 +37,8 @@ def main() -> None:
     add("--half", choices=HALVES, default="reporting", help="(default: %(default)s)")
     add("--only", choices=PARTS, nargs="+", default=PARTS, help="some parts; the first three need no model")
     args = parser.parse_args()
-    answers = Journal(args.state / f"{args.model.replace('/', '--')}.jsonl")
-    with relaying(args.url, answers) as relay, tempfile.TemporaryDirectory() as scratch:
+    journal = args.state / f"{args.model.replace('/', '--')}.jsonl"
+    with relaying(args.url, journal) as relay, tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.data, args.model, relay, Path(scratch), args.half)
         for name in args.only:
             module, function = PARTS[name].split(".")
