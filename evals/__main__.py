@@ -6,8 +6,10 @@ import tempfile
 from pathlib import Path
 
 from _soma.evaluate.cases import HALVES
+from evals import scenarios
+from evals.arms import PairedBench
+from evals.pairing import ARMS
 from evals.relay import relaying
-from evals.rows import Bench
 from launcher.families import DEFAULT_MODEL
 
 # Imported when they run, so that only the parts with peers need the peers.
@@ -15,6 +17,9 @@ PARTS = {
     "mending": "mending.report",
     "recogniser": "recogniser.report",
     "auto": "agents.report",
+    "scenarios": "scenarios.report",
+    "bfcl": "bfcl.report",
+    "ragtruth": "ragtruth.report",
     "gate": "stages.gate",
     "judge": "stages.judge",
     "delivery": "stages.delivery",
@@ -27,6 +32,11 @@ PARTS = {
 }
 
 
+def setting(text: str) -> tuple[str, str]:
+    name, value = text.split("=", 1)
+    return name, value
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m evals", description=__doc__)
     add = parser.add_argument
@@ -36,10 +46,17 @@ def main() -> None:
     add("--state", type=Path, default=Path(".soma-eval"), help="the model's answers (default: %(default)s)")
     add("--half", choices=HALVES, default="reporting", help="(default: %(default)s)")
     add("--only", choices=PARTS, nargs="+", default=PARTS, help="some parts; the first three need no model")
+    add = parser.add_argument_group("the paired parts: scenarios, bfcl and ragtruth").add_argument
+    add("--arms", choices=ARMS, nargs="+", default=ARMS, help="for scenarios and bfcl (default: both)")
+    add("--scenarios", type=scenarios.select, default="all", help="odd, even, all, or such as 3,7 (default: all)")
+    add("--limit", type=int, metavar="N", help="run the first N items of each part")
+    add("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="a setting of soma's to try")
+    add("--transcripts", type=Path, metavar="DIR", help="write each item's conversation there, with soma's reports")
     args = parser.parse_args()
     journal = args.state / f"{args.model.replace('/', '--')}.jsonl"
     with relaying(args.url, journal) as relay, tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(args.data, args.model, relay, Path(scratch), args.half)
+        pairing = (args.arms, args.scenarios, args.limit, dict(args.set), args.transcripts)
+        bench = PairedBench(args.data, args.model, relay, Path(scratch), args.half, *pairing)
         for name in args.only:
             module, function = PARTS[name].split(".")
             for line in getattr(importlib.import_module(f"evals.{module}"), function)(bench):
