@@ -1,9 +1,11 @@
-"""A bounded, thread-safe memory: the least recently used entries go first."""
+"""A bounded, thread-safe memory: the least recently used entries go first. A forked process starts with it empty."""
 
+import os
 import threading
+import weakref
 from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 V = TypeVar("V")
 
@@ -11,6 +13,10 @@ V = TypeVar("V")
 class Lru(Generic[V]):
     def __init__(self, capacity: int) -> None:
         self._capacity = capacity
+        self._start_empty()
+        _all.add(self)
+
+    def _start_empty(self) -> None:
         self._entries: OrderedDict[Hashable, tuple[V, int]] = OrderedDict()
         self._load = 0
         self._lock = threading.RLock()
@@ -35,3 +41,16 @@ class Lru(Generic[V]):
                 return held
             self.put(key, value, weight)
             return value
+
+
+_all: "weakref.WeakSet[Lru[Any]]" = weakref.WeakSet()
+
+
+def _empty_all() -> None:
+    """A thread that did not survive the fork may have held a lock, or left an entry half made."""
+    for memory in _all:
+        memory._start_empty()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_empty_all)

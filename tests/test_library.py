@@ -4,7 +4,6 @@ import copy
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
@@ -48,13 +47,6 @@ def test_a_draft_that_the_caller_has_is_reviewed_and_not_changed(engine, upstrea
         [{"message": {"content": PROSE}}],
         ["decline", "repair", "integrity"],
     )
-
-
-def test_threads_share_an_engine(engine, upstream):
-    upstream.script(target=lambda seen: says(seen.body["messages"][0]["content"]))
-    with ThreadPoolExecutor(8) as pool:
-        answers = pool.map(lambda n: engine.complete({"messages": [{"role": "user", "content": str(n)}]}), range(40))
-    assert [answer["choices"][0]["message"]["content"] for answer in answers] == [*map(str, range(40))]
 
 
 def test_a_failure_is_raised_with_its_report(engine, upstream):

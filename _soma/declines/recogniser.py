@@ -4,6 +4,7 @@ A draft wrongly held costs one repair, while a decline wrongly rewritten breaks 
 decline. Each function is linear in the text. The phrases are compiled once, by `prepare` or on first use.
 """
 
+import os
 import re
 import threading
 import unicodedata
@@ -47,6 +48,16 @@ _LONGEST_BARE_NO = 80
 
 _compiled: dict[tuple[str, ...], re.Pattern[str]] = {}
 _compiling = threading.Lock()
+
+
+def _renew_lock() -> None:
+    """The thread that held it does not survive a fork."""
+    global _compiling
+    _compiling = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 def prepare() -> None:

@@ -13,6 +13,7 @@ from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import has_reservation
 from _soma.doors.chat.door import ChatDoor
 from _soma.engine.core import Core, Job
+from _soma.engine.processes import CorePerProcess
 from _soma.errors import SomaError, invalid_request
 from _soma.report import Report, total_cost
 from _soma.settings.config import Config
@@ -49,11 +50,15 @@ def examine(request: Json, completion: Json) -> Examination:
 
 
 class Engine:
-    """All that the proxy does, without the server. Any number of threads may share one."""
+    """All that the proxy does, without the server. Threads and forked processes may share one."""
 
     def __init__(self, config: Config | None = None, *, checks: Iterable[Check] = ()) -> None:
         """`config` defaults to `Config.from_env()`. Raises a `RuntimeError` that names every bad setting."""
-        self._core = Core(Config.from_env() if config is None else config.validated(), checks)
+        self._cores = CorePerProcess(Core(Config.from_env() if config is None else config.validated(), checks))
+
+    @property
+    def _core(self) -> Core:
+        return self._cores.current()
 
     def complete(self, request: Json) -> Json:
         """Asks the target, and returns the checked completion with its `soma` report. Raises `SomaError`."""
