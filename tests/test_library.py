@@ -1,18 +1,21 @@
 """The engine in process, the checks that the server loads, and what one request may choose."""
 
+import asyncio
 import copy
 import json
 import subprocess
 import sys
 
+import openai
+import pydantic
 import pytest
 import requests
 
 import soma
 from tests.repair.drafts import ADA, PROSE
-from tests.support.proxy import PERSON, QUESTION
+from tests.support.proxy import PERSON, QUESTION, WEATHER
 from tests.support.shared_data import ROOT
-from tests.support.upstream import NO, PASS, http_error, says
+from tests.support.upstream import NO, PASS, calls, http_error, says
 
 REQUEST = {"model": "m", "messages": QUESTION, "response_format": PERSON}
 RULES = """
@@ -49,6 +52,49 @@ def test_a_draft_that_the_caller_has_is_reviewed_and_not_changed(engine, upstrea
     )
 
 
+class Person(pydantic.BaseModel):
+    name: str
+    age: int
+    city: str = "unknown"
+
+
+def test_a_pydantic_class_is_the_format_and_its_defaults_stay_optional(engine, upstream):
+    upstream.script(target=says(PROSE), decline=NO, repair=says(ADA), integrity=PASS)
+    answer = asyncio.run(engine.acomplete({**REQUEST, "response_format": Person, "seed": openai.NOT_GIVEN}))
+    assert Person.model_validate_json(answer["choices"][0]["message"]["content"]) == Person(name="Ada", age=36)
+    sent = {"type": "json_schema", "json_schema": {"name": "Person", "schema": Person.model_json_schema()}}
+    assert upstream.last("target").body == {**REQUEST, "response_format": sent}
+
+
+@pytest.mark.parametrize("method", ["create", "parse"])
+def test_the_sdks_objects_are_completions_and_messages(engine, upstream, method):
+    tools = [{**WEATHER, "function": {**WEATHER["function"], "strict": True}}]
+    upstream.script(target=[calls(cost=0.1, reasoning_content="Hm."), says("Rain.")])
+    with openai.OpenAI(base_url=upstream.url, api_key="k") as client:
+        first = getattr(client.chat.completions, method)(model="m", messages=QUESTION, tools=tools)
+    reviewed = asyncio.run(engine.areview({"messages": QUESTION, "tools": tools}, first))
+    assert (reviewed["soma"]["outcome"], reviewed["cost"], "parsed" in str(reviewed)) == ("pass", 0.1, False)
+    assert soma.examine({"messages": QUESTION}, first).completion["choices"][0]["finish_reason"] == "tool_calls"
+
+    result = {"role": "tool", "tool_call_id": "call_1", "content": "Rain"}
+    engine.complete({"messages": iter([*QUESTION, first.choices[0].message, result]), "stop": openai.omit})
+    turn = upstream.last("target").body["messages"][1]
+    assert {name: turn[name] for name in turn if turn[name]} == {
+        "role": "assistant",
+        "reasoning_content": "Hm.",
+        "tool_calls": calls()["choices"][0]["message"]["tool_calls"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("remedy", "finish", "findings"),
+    [("retry", "stop", ["no_price"]), ("retry", "length", []), ("reject", "length", ["no_price"])],
+)
+def test_examine_applies_your_checks(remedy, finish, findings):
+    no_price = soma.check("no_price", remedy)(lambda draft: "Name no price." if "euro" in draft.text else None)
+    assert soma.examine({"messages": QUESTION}, says("One euro.", finish), checks=[no_price]).findings == findings
+
+
 def test_a_failure_is_raised_with_its_report(engine, upstream):
     upstream.script(target=http_error(401))
     with pytest.raises(soma.SomaError) as caught:
@@ -56,9 +102,9 @@ def test_a_failure_is_raised_with_its_report(engine, upstream):
     assert (caught.value.status, caught.value.report["calls"][0]["status"]) == (401, "http_401")
 
 
-@pytest.mark.parametrize("request_", [[], {}, {"messages": [object()]}])
+@pytest.mark.parametrize("request_", [[], Person, {}, {"messages": [object()]}, {**REQUEST, "response_format": int}])
 def test_a_bad_request_names_its_fault(engine, request_):
-    with pytest.raises(soma.SomaError, match=r"`(request|messages)` must"):
+    with pytest.raises(soma.SomaError, match=r"`(request|messages|response_format)` must"):
         engine.complete(request_)
 
 

@@ -1,5 +1,7 @@
 """Forked workers, threads and tasks that share an engine each get only their own answers."""
 
+import asyncio
+import gc
 import multiprocessing
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -104,3 +106,43 @@ def test_32_threads_get_their_own_answers(upstream):
     words = [*map(str, range(320))]
     with engine_for(upstream) as engine, ThreadPoolExecutor(32) as pool:
         assert [*pool.map(lambda word: said(engine.complete(asking(word))), words)] == words
+
+
+def test_200_cancelled_calls_end_and_the_others_get_their_own_answers(upstream, caplog):
+    words = [*map(str, range(50))]
+
+    def stalled():
+        return [seen for seen in upstream.seen if seen.body["messages"][0]["content"] == "Stall"]
+
+    async def main():
+        doomed = [asyncio.create_task(engine.acomplete(asking("Stall"))) for _ in range(200)]
+        await asyncio.to_thread(until, lambda: len(stalled()) == 200, 30)
+        others = asyncio.gather(*(engine.acomplete(asking(word)) for word in words))
+        for task in doomed:
+            task.cancel()
+        await asyncio.wait(doomed)
+        assert all(task.cancelled() for task in doomed)
+        return await others
+
+    with engine_for(upstream) as engine:
+        assert [*map(said, asyncio.run(main()))] == words
+        until(lambda: all(seen.hung_up.is_set() for seen in stalled()))
+    until(lambda: not any(thread.name.startswith("soma-call") for thread in threading.enumerate()))
+    gc.collect()
+    assert (len(upstream.seen), [record for record in caplog.records if record.name == "asyncio"]) == (250, [])
+
+
+def test_a_cancelled_review_makes_no_further_call_and_frees_its_slot(upstream):
+    async def main():
+        task = asyncio.create_task(
+            engine.areview({"messages": QUESTION, "response_format": PERSON}, says("Ada is 36."))
+        )
+        await asyncio.to_thread(until, lambda: upstream.seen)
+        task.cancel()
+        await asyncio.wait([task])
+        return await engine.acomplete(asking("Next"))
+
+    with engine_for(upstream, max_concurrency=1) as engine:
+        upstream.script(target=echo, decline=Raw(delay=60), repair=Raw(delay=60))
+        assert said(asyncio.run(main())) == "Next"
+    assert (upstream.seen[0].hung_up.wait(10), upstream.stages[1:]) == (True, ["target"])
