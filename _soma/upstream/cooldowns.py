@@ -28,6 +28,10 @@ class Cooldowns:
         rest = max(self._seconds if failures >= self._failures else 0, _seconds_asked(error.retry_after))
         self._states.put((target, owner), (failures, time.monotonic() + rest))
 
+    def rest(self, target: Endpoint, owner: object) -> None:
+        """Rests it at once, after a failure that is sure to come again."""
+        self._states.put((target, owner), (self._failures, time.monotonic() + self._seconds))
+
     def _state(self, target: Endpoint, owner: object) -> tuple[int, float]:
         """Its failures in a row, and when its rest ends."""
         return self._states.get((target, owner)) or (0, 0)

@@ -1,94 +1,93 @@
-"""Finds the richest request that a transform's server accepts, and remembers it.
+"""Finds the richest question that a transform's server accepts, and remembers for a while what it does not.
 
-A request's optional features are dropped one rejection at a time: the one that the error names, or else the next.
+Features are dropped one rejection at a time. Once an answer comes, a feature is known to be rejected if dropping it is
+what brought the answer, or if an error named it and then stopped. After an hour that is only a suspicion. Each question
+tries one suspect again, so checking what is known costs at most one rejected call.
 """
 
-import re
-from dataclasses import replace
+import time
+from dataclasses import dataclass, replace
 
-from _soma.completion import Ask, Generation, Json, Send, member, without
+from _soma.completion import Ask, Generation, Send
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
 from _soma.lru import Lru
 from _soma.targets import TARGETS
+from _soma.upstream.blame import Blame, blame, is_exacting, room_left
+from _soma.upstream.features import LOGPROBS, STANDS_IN_FOR, features_of, simplified, with_plain_types
 
-_FORMATS = frozenset({"json_schema", "json_object"})
-_LIMITS = frozenset({"max_tokens", "max_completion_tokens"})
-_LOGPROBS = frozenset({"logprobs", "top_logprobs"})
-_ALIASES = {
-    "logprobs": r"log.?prob|n_probs",
-    "json_schema": r"(response|output|text).?format|schema|output_config(?!\.effort)|grammar|structured",
-    "json_object": r"(response_?|text.)format|json_object|json mode|mime_?type",
-    # A limit that is too high is so under either name, and the other protocols have only their own.
-    **dict.fromkeys(_LIMITS, r"max_?(output_?|completion_?)?tokens"),
-    "reasoning_effort": r"reasoning_effort|thinking.type.{0,9}disabled|thinking.?(config|budget|level|mode)|effort",
-    "chat_template_kwargs": r"chat_template_kwargs|enable_thinking",
-}
-_OTHER_CAUSE = re.compile(
-    r"context (length|window|size|limit)|too long|maximum number of tokens|api.key|credit|image|no such model",
-    re.IGNORECASE,
-)
+LESSON_SECONDS = 3600
+_LEAST_ROOM = 16
+
+Lessons = dict[str, float]
+"""The rejected features, each with the moment from which it is only a suspect."""
+
+
+@dataclass(frozen=True)
+class _Rejection:
+    wording: str
+    blame: Blame
 
 
 class Dialects:
     def __init__(self) -> None:
-        self._dropped: Lru[frozenset[str]] = Lru(1024)
+        self._lessons: Lru[Lessons] = Lru(1024)
 
     def simplifying(self, send: Send, owner: str, transform: Endpoint, own_format: bool) -> Send:
         """Wraps the calls to one transform. Without `own_format`, the request holds a client's schema."""
-        protocol = TARGETS[transform.protocol]
-        inexpressible = frozenset() if protocol.has_logprobs else _LOGPROBS
-        switches: Json = {}
-        if transform.reasoning_mode != "default":
-            switches = protocol.reasoning_switches(transform.reasoning_mode == "on")
+        protocol, mode = TARGETS[transform.protocol], transform.reasoning_mode
+        inexpressible = frozenset() if protocol.has_logprobs else frozenset({LOGPROBS})
+        switches = {} if mode == "default" else protocol.reasoning_switches(mode == "on")
+        # What becomes of a client's schema says nothing about the next one.
+        unteachable = frozenset() if own_format else frozenset({"json_schema"})
 
-        def simplified(ask: Ask) -> Generation:
-            key = owner, transform, transform.name_for(ask.chat.get("model"))
-            dropped = lasting = self._dropped.get(key) or inexpressible
+        def asked(ask: Ask) -> Generation:
+            request = with_plain_types(ask.chat) if own_format else ask.chat
+            key = owner, transform, transform.name_for(request.get("model")), is_exacting(request)
+            lessons = self._lessons.get(key) or {}
+            known = inexpressible.union(lessons)
+            suspects = (
+                name for name, until in lessons.items() if until <= time.monotonic() and name not in unteachable
+            )
+            suspect = next((name for name in suspects if name in features_of(request, switches, known - {name})), None)
+            dropped, rejections = known - {suspect}, list[_Rejection]()
             while True:
-                simpler = _simplified(ask.chat | switches, dropped)
+                sent = simplified(request, switches, dropped)
                 try:
-                    generation = send(replace(ask, chat=simpler))
+                    generation = send(replace(ask, chat=sent))
                     break
                 except SomaError as error:
-                    if not (blamed := _blamed(error, _features(simpler, switches), switches)):
+                    limit = request.get("max_tokens", 0)
+                    if (room := room_left(error, limit)) is not None and room < limit:
+                        if room < _LEAST_ROOM:
+                            raise
+                        request = {**request, "max_tokens": room}
+                        continue
+                    blamed = blame(error, sent, features_of(request, switches, dropped), suspect)
+                    if not blamed.features:
                         raise
-                    dropped |= blamed
-                    # A client's schema, or a limit that did not fit beside this prompt, says nothing about the next.
-                    if own_format and not _OTHER_CAUSE.search(error.wording):
-                        lasting |= blamed
-            self._dropped.put(key, lasting)
+                    dropped |= blamed.features
+                    rejections.append(_Rejection(error.wording, blamed))
+            if rejections or suspect:
+                # Read again, since other questions may have been answered meanwhile.
+                latest = {name: until for name, until in (self._lessons.get(key) or {}).items() if name != suspect}
+                learnt = _learnt(rejections, suspect, dropped)
+                self._lessons.put(key, latest | {name: learnt[name] for name in learnt.keys() - unteachable})
             return generation
 
-        return simplified
+        return asked
 
 
-def _simplified(request: Json, dropped: frozenset[str]) -> Json:
-    simpler = without(request, *dropped, *(_LOGPROBS if "logprobs" in dropped else ()))
-    if "max_tokens" in dropped and "max_completion_tokens" not in dropped:
-        simpler["max_completion_tokens"] = request["max_tokens"]
-    if "json_schema" in dropped and "response_format" in request:
-        simpler["response_format"] = {"type": "json_object"}
-    return without(simpler, "response_format") if dropped >= _FORMATS else simpler
-
-
-def _features(request: Json, switches: Json) -> list[str]:
-    """What can still be dropped, the least missed first."""
-    reply_format = [request["response_format"]["type"]] if "response_format" in request else []
-    limits = [name for name in ("max_tokens", "max_completion_tokens", "temperature") if name in request]
-    logprobs = [] if _LOGPROBS.isdisjoint(request) else ["logprobs"]
-    return [*logprobs, *(name for name in switches if name in request), *reply_format, *limits]
-
-
-def _blamed(error: SomaError, features: list[str], switches: Json) -> frozenset[str]:
-    if error.declined or not features:
-        return frozenset()
-    wording = f"{error.wording} {error.param or member(getattr(error, 'detail', None), 'param') or ''}"
-    named = [name for name in features if re.search(_ALIASES.get(name, rf"\b{name}\b"), wording, re.IGNORECASE)]
-    if error.status not in (400, 422):  # for log probabilities, some say "forbidden" or "not implemented"
-        return _LOGPROBS.intersection(named) if error.status in (403, 404, 500, 501) else frozenset()
-    if _OTHER_CAUSE.search(wording) and _LIMITS.isdisjoint(named):
-        return frozenset()
-    if named or "logprobs" in features:
-        return frozenset(named or ["logprobs"])
-    return frozenset(switches.keys() & set(features) or features[:1])
+def _learnt(rejections: list[_Rejection], suspect: str | None, dropped: frozenset[str]) -> Lessons:
+    """What these rejections show, given that an answer followed the last of them."""
+    now = time.monotonic()
+    lessons = {suspect: now + LESSON_SECONDS} if suspect in dropped else {}
+    for rejection, following in zip(rejections, [*rejections[1:], None], strict=False):
+        blamed = rejection.blame
+        if not blamed.is_lasting or (following and (blamed.is_guess or following.wording == rejection.wording)):
+            continue
+        # One error that names nothing may have been the moment's, so it must come again to count.
+        is_sure = not blamed.is_guess or len(rejections) > 1 or suspect in blamed.features
+        names = {*blamed.features, *(STANDS_IN_FOR[name] for name in blamed.features & STANDS_IN_FOR.keys())}
+        lessons |= dict.fromkeys(names, now + LESSON_SECONDS if is_sure else now)
+    return lessons

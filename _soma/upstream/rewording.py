@@ -1,4 +1,4 @@
-"""Rewords a translation when a server rejects a choice that soma made, and the client cannot change.
+"""Rewords a translation or soma's feedback when a server rejects a choice that soma made, and no client can change.
 
 No one form suits every server: some know only `max_completion_tokens`, some allow a system message only at the start,
 and some take no reasoning, earlier or asked for. Each rewording is tried once, and never after a decline. Those that
@@ -10,16 +10,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from _soma.completion import REASONING_FIELDS, Ask, Generation, Json, Send, objects, without
-from _soma.doors.conversation import Conversation, content_of, text_part
+from _soma.completion import REASONING_FIELDS, Ask, Generation, Json, Send, calls_of, without
 from _soma.endpoint import Endpoint
 from _soma.errors import UpstreamError
 from _soma.lru import Lru
+from _soma.upstream import replays, roles
 
 _UNKNOWN = "unsupported|not supported|not permitted|unknown|unrecognized|unexpected|extra.forbidden|additional prop"
 # The models that a chat server caches only where it is told to.
 _NEEDS_MARKERS = re.compile(r"claude|anthropic|^(google|qwen)/", re.IGNORECASE)
-_BRIDGE = {"role": "assistant", "content": "I have the tool results."}
 
 
 @dataclass(frozen=True)
@@ -82,6 +81,14 @@ def _from_messages(ask: Ask, target: Endpoint) -> object:
     return ask.native_in("anthropic")
 
 
+def _has_somas_turns(ask: Ask, target: Endpoint) -> object:
+    return ask.is_translation or ask.feedback
+
+
+def _replays_a_call(ask: Ask, target: Endpoint) -> bool:
+    return target.protocol == "openai" and any(map(calls_of, ask.feedback))
+
+
 def _translated_to(protocol: str, ask: Ask, target: Endpoint) -> bool:
     return target.protocol == protocol and not ask.native_in(protocol)
 
@@ -105,42 +112,16 @@ def _with_newer_limit(ask: Ask) -> Ask:
 
 
 def _without_earlier_reasoning(ask: Ask) -> Ask:
-    return _with_messages(ask, [without(message, *REASONING_FIELDS) for message in ask.chat["messages"]])
+    messages = [without(message, *REASONING_FIELDS) for message in ask.chat["messages"]]
+    return _with_messages(_avoiding("reasoning_content", ask), messages)  # or soma would restore it from memory
 
 
 def _with_thinking_left_on(ask: Ask) -> Ask:
     return _without("reasoning_effort", ask) if ask.chat.get("reasoning_effort") == "none" else ask
 
 
-def _with_bridges(ask: Ask) -> Ask:
-    """Joining a user's words to a tool's result would make them that tool's, so a short turn comes between."""
-    bridged: list[Json] = []
-    for message in ask.chat["messages"]:
-        follows_tool = bridged and bridged[-1]["role"] == "tool"
-        bridged += [_BRIDGE, message] if follows_tool and message["role"] == "user" else [message]
-    return _with_messages(ask, bridged)
-
-
-def _with_alternating_roles(ask: Ask) -> Ask:
-    """Every system message joins the opening one, and user messages in a row become one."""
-    conversation = Conversation()
-    turns: list[Json] = []
-    for message in ask.chat["messages"]:
-        if message["role"] == "system":
-            conversation.instruct(_parts(message))
-        elif message["role"] != "user":
-            turns.append(message)
-        elif turns and turns[-1]["role"] == "user":
-            turns[-1]["content"] += _parts(message)
-        else:
-            turns.append({"role": "user", "content": _parts(message)})
-    joined = [{**turn, "content": content_of(turn["content"])} if turn["role"] == "user" else turn for turn in turns]
-    return _with_messages(ask, conversation.messages() + joined)
-
-
-def _parts(message: Json) -> list[Json]:
-    content = message["content"]
-    return [text_part(content)] if isinstance(content, str) else objects(content)
+def _rearranged(arrange: Callable[[list[Json]], list[Json]], ask: Ask) -> Ask:
+    return _with_messages(ask, arrange(ask.chat["messages"]))
 
 
 def _hint(name: str) -> Rewording:
@@ -159,6 +140,19 @@ _NO_EARLIER_REASONING = Rewording(
     (r"\breasoning(_content)?\b", "messages", _UNKNOWN), _without_earlier_reasoning, lambda ask, target: True
 )
 _REWORDINGS = (
+    # These three come first, since they find the feedback by its place among the messages.
+    Rewording(
+        (r"roles must alternate|(unknown|unsupported|invalid) role\W+tool|role\W+tool\W+(is )?(not sup|unsup)",),
+        replays.in_words,
+        _replays_a_call,
+    ),
+    # The server took the request before, so what it dislikes in a call is in the one that soma added.
+    Rewording((r"(?s)^(?!.*reasoning).*tool.call",), replays.in_words, _replays_a_call, is_lasting=False),
+    Rewording(
+        ("reasoning_content", "missing|passed back|required"),
+        replays.with_reasoning_field,
+        lambda ask, target: target.protocol == "openai" and ask.feedback,
+    ),
     _NO_MARKERS,
     _NO_EARLIER_REASONING,
     *map(_hint, ("store", "prompt_cache_key", "prompt_cache_retention")),
@@ -174,9 +168,16 @@ _REWORDINGS = (
     ),
     Rewording(("use .?max_completion_tokens",), _with_newer_limit),
     Rewording(
-        ("system message must be at the beginning|role .system. after|roles must alternate",), _with_alternating_roles
+        ("system message must be at the beginning|role .system. after|roles must alternate",),
+        partial(_rearranged, roles.alternating),
+        _has_somas_turns,
     ),
-    Rewording(("role .user. after role .tool",), _with_bridges),
+    Rewording(("role .user. after role .tool",), partial(_rearranged, roles.bridged), _has_somas_turns),
+    Rewording(
+        (roles.NO_SYSTEM_ROLE,),
+        partial(_rearranged, roles.without_system_role),
+        lambda ask, target: ask.is_translation or target.protocol == "gemini",
+    ),
     Rewording((r"\brole\b", r"\bsystem\b|'user' or 'assistant'"), partial(_avoiding, "system_role"), _TO_ANTHROPIC),
     Rewording(("thinking", "disabled"), _with_thinking_left_on, _TO_ANTHROPIC),
     Rewording(("encrypted.content|include", _UNKNOWN), partial(_avoiding, "encrypted_content"), _TO_RESPONSES),

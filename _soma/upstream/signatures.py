@@ -124,6 +124,8 @@ class Signatures:
         for message in messages:
             if member(message, "role") == "assistant" and (is_known or "extra_content" in message):
                 message = self._restored(message, signer, prefix, _is_translated(ask, signer))
+                if "reasoning_content" in ask.avoided:
+                    message = without(message, "reasoning_content")
             restored.append(message)
         if all(new is old for new, old in zip(restored, messages, strict=True)):
             return ask

@@ -14,6 +14,7 @@ from _soma.errors import SomaError
 from _soma.report import Report
 from _soma.targets.anthropic.caching import with_marked_instructions
 from _soma.transport.watch import Watch
+from _soma.upstream.blame import is_about_every_question
 from _soma.upstream.caller import Caller
 from _soma.upstream.calls import Calls
 from _soma.upstream.chain import falling_back, may_fall_back, resending
@@ -83,6 +84,8 @@ class Upstream:
         except SomaError as error:
             if may_fall_back(error):
                 rests.failed(transform, key, error)
+            elif is_about_every_question(error, ask.chat):
+                rests.rest(transform, key)
             raise
         rests.succeeded(transform, key)
         return answer.completion

@@ -15,6 +15,7 @@ _AS_THEY_ARE = (
     *("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"),
 )
 _WHEN_IN_USE = ("frequency_penalty", "presence_penalty", "top_logprobs")
+_LEAST_TOKENS = 16
 _NESTED = {"reasoning_effort": ("reasoning", "effort"), "verbosity": ("text", "verbosity")}
 
 
@@ -29,7 +30,7 @@ def translate(chat: Json, can_encrypt: bool = True) -> Json:
         "input": input_items(chat),
         "store": request.get("store", bool) or False,
         "include": [name for name, is_wanted in wanted.items() if is_wanted] or None,
-        "max_output_tokens": chat_options.token_limit(chat),
+        "max_output_tokens": _token_limit(chat),
         "text": _text(request.child("response_format")),
         **_tool_members(request),
         **{name: chat.get(name) for name in _AS_THEY_ARE},
@@ -42,6 +43,12 @@ def with_members(body: Json, members: Json) -> Json:
     """Those in chat's spelling go to their own places, for a target that was configured as `openai`."""
     nested = {outer: {inner: members[name]} for name, (outer, inner) in _NESTED.items() if name in members}
     return chat_options.merged(chat_options.merged(body, nested), without(members, *_NESTED))
+
+
+def _token_limit(chat: Json) -> int | None:
+    """Clients ask for one token to test a key or a model, and the protocol's minimum is higher."""
+    limit = chat_options.token_limit(chat)
+    return _LEAST_TOKENS if limit in range(_LEAST_TOKENS) else limit
 
 
 def _text(shape: Fields) -> Json | None:
