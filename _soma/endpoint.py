@@ -3,7 +3,7 @@
 import fnmatch
 import re
 from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 from _soma.lazy import cached_property
 
@@ -11,6 +11,7 @@ _FULL_ENDPOINT = re.compile(
     r"/(chat/completions|responses|messages|models/(?P<model>[^/:]+):(streamG|g)enerateContent)$"
 )
 _DEFAULT_PATHS = {"openai": "/v1", "anthropic": "/v1", "gemini": "/v1beta", "responses": "/v1"}
+_VERSION = re.compile(r"/v[0-9][a-z0-9]*$")
 _LONGEST_NAME = 200
 _LITERAL = re.compile(r"[\[?]")
 
@@ -47,16 +48,20 @@ class Endpoint:
 
     @property
     def keys(self) -> list[str]:
-        """What the operator has configured that may open it."""
-        in_query = (value for name, value in parse_qsl(urlsplit(self.url).query) if "version" not in name)
-        return [*filter(None, [self.api_key]), *in_query]
+        """What the operator has configured that may open it. One in the query is given as written, and decoded."""
+        pairs = (pair.partition("=") for pair in urlsplit(self.url).query.split("&"))
+        written = [value for name, _, value in pairs if "version" not in name]
+        spellings = (self.api_key, *written, *map(unquote, written), *map(unquote_plus, written))
+        return list(dict.fromkeys(filter(None, spellings)))
 
     def shares_origin(self, other: "Endpoint") -> bool:
         return _origin_of(self.url) == _origin_of(other.url)
 
-    def url_for(self, path: str, query: str = "") -> str:
-        """The URL of a route such as `/models`, with the configured query kept."""
+    def url_for(self, path: str, query: str = "", from_root: bool = False) -> str:
+        """The URL of a route such as `/models`, with the configured query kept. `from_root`, it stands beside `/v1`."""
         base, own_query = self._base_and_query
+        if from_root:
+            base = self.origin + _VERSION.sub("", base.removeprefix(self.origin))
         if not (own_query or query):
             return base + path
         pairs = dict.fromkeys(pair for pair in f"{own_query}&{query}".split("&") if pair)

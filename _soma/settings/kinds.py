@@ -97,9 +97,10 @@ def listed(value: str) -> tuple[str, ...]:
 
 
 def paths(value: str) -> tuple[str, ...]:
-    given = tuple(f"/{path.strip('/')}".removeprefix("/v1/").lstrip("/") for path in listed(value))
-    if not all(re.fullmatch(r"[\w-]+(/[\w-][\w.:-]*)*", path, re.ASCII) for path in given):
-        raise ValueError("must list paths under /v1 with no wildcard, such as files,fine_tuning/jobs")
+    """A leading slash is kept, unless `/v1/` follows."""
+    given = tuple(re.sub(r"^/*v1/+|^/+(?=/)", "", path.rstrip("/")) for path in listed(value))
+    if not all(re.fullmatch(r"/?[\w-]+(/[\w-][\w.:-]*)*", path, re.ASCII) for path in given):
+        raise ValueError("must list paths with no wildcard, such as files,fine_tuning/jobs,/tokenize")
     return given
 
 
@@ -122,8 +123,8 @@ def origins(value: str) -> tuple[str, ...]:
 
 
 def store_url(value: str) -> str:
-    if not re.match(r"sqlite:///.|rediss?://.", value):
-        raise ValueError("must be sqlite:///PATH or redis://HOST:PORT")
+    if not re.match(r"sqlite:///.|rediss?://.|rediss?\+sentinel://[^/?]+/[^/?]", value):
+        raise ValueError("must be sqlite:///PATH, redis://HOST:PORT or redis+sentinel://HOST:PORT/NAME")
     return value
 
 

@@ -9,7 +9,7 @@ from _soma.doors.messages.door import MessagesDoor
 from _soma.errors import ClientGoneError, SomaError
 from _soma.record import logs
 from _soma.settings.config import Config
-from _soma.web import inspector, messages, models, others, responses
+from _soma.web import inspector, messages, models, others, paths, responses
 from _soma.web.early import with_early_start
 from _soma.web.exchange import Exchange
 from _soma.web.gateway import Gateway
@@ -31,7 +31,7 @@ def create_app(config: Config) -> Flask:
         if current.method == "OPTIONS" and current.headers.get("origin", "").lower() in config.allowed_origins:
             return _preflight(exchange)
         exchange.admit()
-        return others.relay() if current.routing_exception and _is_for_the_target() else None
+        return others.relay() if current.routing_exception and _is_for_the_target(config) else None
 
     for prefix in ("/v1", ""):
         app.add_url_rule(f"{prefix}/chat/completions", view_func=chat, methods=["POST"])
@@ -53,11 +53,12 @@ def health() -> Response:
     return Response(b'{"status":"ok"}', content_type="application/json")
 
 
-def _is_for_the_target() -> bool:
+def _is_for_the_target(config: Config) -> bool:
     """A path that soma serves stays soma's under any method, so that no completion goes round the checks."""
     if isinstance(request.routing_exception, MethodNotAllowed):
         return request.path.startswith("/v1/models/")
-    return isinstance(request.routing_exception, NotFound) and request.path.startswith("/v1/")
+    is_offered = request.path.startswith("/v1/") or paths.is_listed(request.path.split("/")[1:], config.relay_paths)
+    return isinstance(request.routing_exception, NotFound) and is_offered
 
 
 def _door_for(path: str) -> Door:
@@ -84,7 +85,8 @@ def _answer_error(error: Exception) -> Response:
         return exchange.fail(SomaError("not_found", "There is no such route. Chat is at POST /v1/chat/completions."))
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))
-        response = exchange.fail(SomaError("method_not_allowed", f"This route takes {allowed}."))
+        why = "" if error is request.routing_exception else f" {error.description}"
+        response = exchange.fail(SomaError("method_not_allowed", f"This route takes {allowed}.{why}"))
         response.headers["Allow"] = allowed
         return response
     if isinstance(error, HTTPException):

@@ -31,12 +31,24 @@ def read_body(request: Request, config: Config) -> Json:
 
 
 def read_document(request: Request, config: Config) -> strict_json.Document:
-    limit, data = config.max_request_bytes, read_bytes(request, config)
-    lease: Lease = request.environ.get(ENVIRON_KEY) or Lease()
+    return document_in(read_decoded(request, config), request, config)
+
+
+def read_decoded(request: Request, config: Config) -> bytes:
+    """The body, with any compression undone."""
+    data, lease = read_bytes(request, config), _lease_of(request)
     encoding = request.environ.get("HTTP_CONTENT_ENCODING", "identity").strip().lower()
     if encoding != "identity":
-        data = _inflate(data, encoding, limit)
+        data = _inflate(data, encoding, config.max_request_bytes)
         lease.hold(len(data))
+    if lease.refusal:
+        raise lease.refusal
+    return data
+
+
+def document_in(data: bytes, request: Request, config: Config) -> strict_json.Document:
+    """Parses a request's decoded body, if the byte budget has room for its values."""
+    lease = _lease_of(request)
     if len(data) > FREE_BYTES:
         lease.hold(_VALUE_BYTES * len(data.translate(None, _NOT_BEFORE_A_VALUE)))
     if lease.refusal:
@@ -53,6 +65,10 @@ def read_document(request: Request, config: Config) -> strict_json.Document:
 
 def too_large(limit: int) -> SomaError:
     return SomaError("request_too_large", f"The request is over SOMA_MAX_REQUEST_BYTES ({limit}).")
+
+
+def _lease_of(request: Request) -> Lease:
+    return request.environ.get(ENVIRON_KEY) or Lease()
 
 
 def _inflate(data: bytes, encoding: str, limit: int) -> bytes:

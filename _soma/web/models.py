@@ -43,7 +43,7 @@ def retrieve(name: str) -> Response:
         return exchange.respond(_entry(name))
     if target.protocol in ("openai", "responses") and request.path.startswith("/v1/"):
         return others.relay(target)
-    path = paths.upstream_path(paths.segments_of(paths.upstream_path(["v1", "models", name.removeprefix("models/")])))
+    path = paths.upstream_path(paths.segments_of(paths.upstream_path(["models", name.removeprefix("models/")])))
     with exchange.job() as job:
         model = job.upstream.calls.fetch(path, Ask({}, exchange.caller.provider_headers), target=target)
     listed = TARGETS[target.protocol].list_models({"data": [model], "models": [model]})

@@ -1,5 +1,6 @@
 """The paths that soma does not serve itself, and where keys may go on them."""
 
+import gzip
 import http.client
 import socket
 import time
@@ -147,3 +148,90 @@ def test_an_error_loses_the_key_and_a_redirect_is_not_passed_on(start_proxy, ups
     wrong, moved = (proxy.post("/v1/embeddings", {}) for _ in range(2))
     assert (wrong.status_code, wrong.json()) == (401, {"error": {"message": "[redacted] is wrong."}})
     assert (moved.status_code, len(upstream.seen)) == (502, 2)
+
+
+@pytest.mark.parametrize("method", ["DELETE", "PUT"])
+def test_a_configured_key_deletes_and_changes_only_what_the_operator_listed(start_proxy, upstream, method):
+    upstream.script(target=json_reply({}))
+    proxy = start_proxy(TARGET_API_KEY=KEY, SOMA_RELAY_PATHS="files,audio/voices")
+    for path in ("models/ft:mine", "audio/speech"):
+        refused = requests.request(method, f"{proxy.url}/{path}")
+        assert (refused.status_code, refused.headers["Allow"], upstream.seen) == (405, "GET, POST", [])
+        assert "SOMA_RELAY_PATHS" in refused.json()["error"]["message"]
+    assert {status_of(proxy, f"/v1/{path}", method) for path in ("files/f1", "audio/voices/v1")} == {200}
+    assert status_of(start_proxy(), "/v1/models/ft:mine", method) == 200
+
+
+@pytest.mark.parametrize("folder", ["", "/llm"])
+def test_a_path_outside_v1_is_relayed_only_if_it_is_listed(start_proxy, upstream, folder):
+    upstream.script(target=json_reply({}))
+    proxy = start_proxy(
+        TARGET_URL=f"{upstream.origin}{folder}/v1", SOMA_RELAY_PATHS="/tokenize, slots, /chat, /healthz"
+    )
+    closed = ["/slots", "/tokenizer", "/tokenize/../slots", "/tokenize/%2e%2e/slots", "/"]
+    assert {status_of(proxy, path, "POST") for path in closed} == {404}
+    assert [status_of(proxy, path) for path in ("/chat/completions", "/healthz", "/tokenize?a=1")] == [405, 200, 200]
+    assert [seen.path for seen in upstream.seen] == [f"{folder}/tokenize?a=1"]
+
+
+EMBED = b'{"model": "private", "input": "Hi"}'
+JSON, FORM = {"Content-Type": "application/json"}, {"Content-Type": "multipart/form-data; boundary=b"}
+GZIP = {"Content-Encoding": "gzip"}
+
+
+def form(*models, end=b"--b--\r\n"):
+    return b"".join(b'--b\r\nContent-Disposition: form-data; name="model"\r\n\r\n%b\r\n' % one for one in models) + end
+
+
+@pytest.fixture
+def routed(start_proxy, upstream):
+    upstream.script(target=json_reply({}))
+    route = {"SOMA_ROUTE_1_MODELS": "private", "SOMA_ROUTE_1_URL": f"{upstream.origin}/own"}
+    return start_proxy(SOMA_MAX_BUFFERED_BYTES=8 << 20, **route).url
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "plain"),
+    [
+        (gzip.compress(EMBED, mtime=0), JSON | GZIP, EMBED),
+        (b"\xef\xbb\xbf" + EMBED, JSON, EMBED),
+        (EMBED, {"Content-Type": "application/json; boundary=b"}, EMBED),
+        (gzip.compress(form(b"private"), mtime=0), FORM | GZIP, form(b"private")),
+    ],
+    ids=["gzip", "BOM", "stray boundary", "gzip form"],
+)
+def test_a_body_finds_its_route_however_it_is_written(routed, upstream, body, headers, plain):
+    assert requests.post(f"{routed}/embeddings", body, headers=headers).status_code == 200
+    [seen] = upstream.seen
+    assert (seen.path, seen.raw, "content-encoding" in seen.headers) == ("/own/embeddings", plain, False)
+
+
+@pytest.mark.parametrize(
+    ("body", "headers"),
+    [
+        (EMBED[:-1], JSON),
+        (EMBED.decode().encode("utf-16"), JSON),
+        (b'{"model": "a", "model": "private"}', JSON),
+        (b'{"model": ["private"]}', JSON),
+        (EMBED, JSON | {"Content-Encoding": "br"}),
+        (b"model=private", {"Content-Type": "application/x-www-form-urlencoded"}),
+        (form(b"private", end=b""), FORM),
+        (form(b"a", b"private"), FORM),
+        (form(b"private"), {"Content-Type": "multipart/form-data"}),
+    ],
+)
+def test_a_body_whose_model_cannot_be_read_goes_nowhere(routed, upstream, body, headers):
+    assert (requests.post(f"{routed}/embeddings", body, headers=headers).status_code, upstream.seen) == (400, [])
+
+
+def test_a_request_that_names_no_model_goes_to_the_target(routed, upstream):
+    requests.post(f"{routed}/files", files={"file": BINARY})
+    requests.post(f"{routed}/batches", json={"input_file_id": "f1"})
+    requests.get(f"{routed}/files")
+    assert [seen.path for seen in upstream.seen] == ["/v1/files", "/v1/batches", "/v1/files"]
+
+
+def test_a_relayed_body_of_tiny_values_meets_the_byte_budget(routed, upstream):
+    body = b'{"model": "private", "input": [' + b"[]," * 300_000 + b"[]]}"
+    response = requests.post(f"{routed}/embeddings", body, headers=JSON)
+    assert (response.status_code, response.json()["error"]["code"], upstream.seen) == (503, "overloaded", [])

@@ -19,7 +19,7 @@ _CREDENTIAL = re.compile(
 )
 _CLIENTS_OWN = ("messages", "function", "response_format", "properties")
 """Words and schemas, where such a name is no credential."""
-_REAL_KEY = re.compile(r"(?=.{20}|.*[0-9])(?=.*[A-Za-z])[\w.~+/=:-]{8,}")
+_REAL_KEY = re.compile(r"(?=.{20}|.*[0-9])(?=.*[A-Za-z])[\w.~+/=:%-]{8,}")
 """Clients of local servers send words such as `anything` for a key, and those may stand in any text."""
 
 
