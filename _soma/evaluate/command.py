@@ -13,6 +13,7 @@ from tqdm import tqdm
 from _soma.completion import Json
 from _soma.errors import SomaError
 from _soma.evaluate.cases import HALVES, SHIPPED, Case, load, request_problem
+from _soma.evaluate.default_model import first_listed_model
 from _soma.evaluate.public_sets import PUBLIC_SETS
 from _soma.evaluate.records import CaseError
 from _soma.evaluate.runner import Runner, RunOptions
@@ -60,7 +61,8 @@ def run(args: argparse.Namespace, config: Config) -> int:
         if _TASKS in args.sources and not Path(_TASKS).is_file():
             return _run_tasks(args, config)
         cases = _selected(load(args.sources), args.half, args.limit)
-        results, errors = _run_cases(Runner(config, RunOptions(args.state, args.defaults, args.withhold_format)), cases)
+        defaults = _with_a_model(args.defaults, config, [case.request for case in cases])
+        results, errors = _run_cases(Runner(config, RunOptions(args.state, defaults, args.withhold_format)), cases)
         _report(results, errors, args.json)
     except CaseError as error:
         _say(str(error))
@@ -73,7 +75,7 @@ def run(args: argparse.Namespace, config: Config) -> int:
         return 130
     if missing := len(cases) - len(results):
         _say(f"{missing} of {len(cases)} cases have no draft and are in no figure; the same command tries them again")
-    if errors and not (config.target_model or any("model" in args.defaults | case.request for case in cases)):
+    if errors and not (config.target_model or any("model" in defaults | case.request for case in cases)):
         _say('no model is named; most servers need TARGET_MODEL, or "model" in --defaults')
     if hindered := sum(bool(result.failed_calls) for result in results):
         _say(f"a call failed in {hindered} of {len(cases)} cases; the same command tries them again")
@@ -98,7 +100,7 @@ def _run_tasks(args: argparse.Namespace, config: Config) -> int:
     if set(args.sources) != {_TASKS}:
         raise CaseError("tasks have a report of their own, so run them apart from other cases")
     tasks = [task for task in shipped_tasks() if args.half in (None, task.half)][: args.limit]
-    runner = TaskRunner(config, RunOptions(args.state, args.defaults))
+    runner = TaskRunner(config, RunOptions(args.state, _with_a_model(args.defaults, config, [{}])))
     try:
         with tqdm(tasks, unit="task", disable=None, leave=False) as progress:
             results = [runner.run(task, arm) for task in progress for arm in ARMS]
@@ -108,6 +110,16 @@ def _run_tasks(args: argparse.Namespace, config: Config) -> int:
     summary = summarise_tasks(results)
     _publish({"arms": summary, "tasks": [asdict(result) for result in results]}, tasks_table(summary), args.json)
     return 0
+
+
+def _with_a_model(defaults: Json, config: Config, requests: list[Json]) -> Json:
+    """Adds the first model that the target lists, if some request would otherwise name none."""
+    if all(config.targets[0].model_for((defaults | request).get("model")) for request in requests):
+        return defaults
+    if (model := first_listed_model(config)) is None:
+        return defaults
+    _say(f"no model is named, so using {model}, the first that the target lists")
+    return {**defaults, "model": model}
 
 
 def _selected(cases: list[Case], half: str | None, limit: int | None) -> list[Case]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 
 from _soma.completion import Json, member
@@ -17,8 +18,11 @@ class Journal:
     """An append-only JSON Lines file. A line that was cut short is passed over, and its work is done again."""
 
     def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch()
+        # It holds whole drafts, which may be of captured requests.
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        with suppress(PermissionError):  # another user's file, or a disk without modes
+            path.chmod(0o600)
         self._path = path
         self._entries: dict[str, Json] = {}
         data = path.read_bytes()

@@ -8,7 +8,7 @@ import pytest
 
 from _soma.cli import main
 from tests.support.proxy import PERSON, QUESTION, WEATHER, free_port
-from tests.support.upstream import NO, PASS, REWRITE, YES, answers, calls, http_error, says
+from tests.support.upstream import NO, PASS, REWRITE, YES, answers, calls, http_error, json_reply, says
 
 ADA = {"name": "Ada", "age": 36}
 EXTRACT = {"id": "ada", "request": {"messages": QUESTION, "response_format": PERSON}, "expect": {"json": ADA}}
@@ -23,7 +23,9 @@ def evaluate(upstream, tmp_path, monkeypatch):
     def run(cases, *options, **settings):
         (tmp_path / "mine.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
         with monkeypatch.context() as patch:
-            patch.setattr(os, "environ", {"TARGET_URL": upstream.url, "SOMA_MODE": "checks", **settings})
+            patch.setattr(
+                os, "environ", {"TARGET_URL": upstream.url, "TARGET_MODEL": "m", "SOMA_MODE": "checks", **settings}
+            )
             status = main(["eval", "mine.jsonl", "--json", "report.json", *options])
         report = tmp_path / "report.json"
         return status, json.loads(report.read_text()) if report.exists() else None
@@ -126,9 +128,27 @@ def test_failures_are_reported_and_tried_again(evaluate, upstream, capsys):
 @pytest.mark.parametrize(("options", "hinted"), [([], True), (["--defaults", '{"model": "m"}'], False)])
 def test_a_refused_request_shows_the_servers_reason(evaluate, upstream, capsys, options, hinted):
     upstream.script(target=http_error(400, "No such model."))
-    evaluate([EXTRACT], *options)
+    evaluate([EXTRACT], *options, TARGET_MODEL="")
     said = capsys.readouterr().err
     assert ("mine ada: No such model. (http_400)" in said, "TARGET_MODEL" in said) == (True, hinted)
+
+
+def test_with_no_model_named_the_first_listed_is_asked(evaluate, upstream, capsys):
+    upstream.script(target=[json_reply({"data": [{"id": "first"}, {"id": "second"}]}), answers(**ADA)])
+    own = {**EXTRACT, "id": "own", "request": {**EXTRACT["request"], "model": "mine"}}
+    assert evaluate([EXTRACT, own], TARGET_MODEL="")[0] == 0
+    assert [seen.body.get("model") for seen in upstream.seen] == [None, "first", "mine"]
+    assert "using first" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_only_its_owner_can_read_the_finished_work(evaluate, upstream, tmp_path):
+    upstream.script(target=answers(**ADA))
+    state = tmp_path / ".soma-eval"
+    evaluate([EXTRACT])
+    (state / "drafts.jsonl").chmod(0o644)
+    evaluate([EXTRACT])
+    assert [path.stat().st_mode & 0o777 for path in (state, *state.iterdir())] == [0o700, 0o600, 0o600]
 
 
 def test_defaults_that_the_proxy_would_refuse_are_bad_input(evaluate, capsys):

@@ -70,7 +70,7 @@ def test_the_command_compares_the_model_alone_and_through_soma_and_resumes(upstr
         return says('<tool_call>{"name": "cancel_order", "arguments": {"order_id": "K41"}}</tool_call>')
 
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "environ", {"TARGET_URL": upstream.url, "SOMA_MODE": "checks"})
+    monkeypatch.setattr(os, "environ", {"TARGET_URL": upstream.url, "TARGET_MODEL": "m", "SOMA_MODE": "checks"})
     upstream.script(target=http_error(401))
     assert main(["eval", "tasks", "--limit", "1"]) == 1
     for calls_made in (4, 0):
