@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 import pytest
 import requests
@@ -22,8 +24,25 @@ def run(*command, **options):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=300, **options).stdout
 
 
-def built_wheel(folder):
-    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ROOT)
+def is_in_docker_context(path):
+    """As Docker reads `.dockerignore`: a pattern covers all that is below it, and the last that matches decides."""
+    is_sent = True
+    for line in (ROOT / ".dockerignore").read_text().splitlines():
+        pattern = line.removeprefix("!")
+        assert line.startswith("#") or "/" not in pattern.removeprefix("**/"), "this test cannot read such a pattern"
+        names = path.parts if pattern.startswith("**/") else path.parts[:1]
+        if any(fnmatchcase(name, pattern.removeprefix("**/")) for name in names):
+            is_sent = line.startswith("!")
+    return is_sent
+
+
+def wheel_from_docker_context(folder):
+    def left_out(parent, names):
+        return [name for name in names if not is_in_docker_context(Path(parent, name).relative_to(ROOT))]
+
+    context = shutil.copytree(ROOT, folder / "context", ignore=left_out)
+    assert not any((context / name).exists() for name in (".env.example", ".git", ".venv", "tests"))
+    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, context)
     return next(folder.glob("soma_proxy-*.whl"))
 
 
@@ -41,7 +60,7 @@ def wait_for(url):
     raise TimeoutError(url)
 
 
-@pytest.mark.parametrize("source", [built_wheel, git_url])
+@pytest.mark.parametrize("source", [wheel_from_docker_context, git_url])
 def test_the_installed_command_repairs_a_reply(source, upstream, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     run(tmp_path / "venv/bin/pip", "install", "--quiet", source(tmp_path))
