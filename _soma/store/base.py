@@ -66,6 +66,11 @@ class Archive(ABC):
 class Store(ABC):
     archive: Archive
 
+    @property
+    @abstractmethod
+    def place(self) -> str:
+        """Where it is, for the operator. It holds no password."""
+
     @abstractmethod
     def check(self) -> None:
         """Raises unless a response could be stored now."""

@@ -13,10 +13,8 @@ from importlib import resources
 from typing import Any
 
 from _soma.store.base import Archive, Record, Tally
-from _soma.store.redis.client import PREFIX, RedisClient
+from _soma.store.redis.client import PREFIX, RedisClient, is_cluster
 from _soma.wire.strict_json import dumps
-
-_KEYS = f"{PREFIX}history:"
 
 
 class RedisArchive(Archive):
@@ -47,13 +45,13 @@ class RedisArchive(Archive):
 
     def read(self, number: int) -> tuple[bytes, bytes] | None:
         with self._client.connected() as redis:
-            texts: Any = redis.hmget(f"{_KEYS}record:{number}", ["summary", "content"])
+            texts: Any = redis.hmget(f"{_prefix(redis)}record:{number}", ["summary", "content"])
         return None if texts[0] is None else (texts[0], texts[1])
 
     def totals(self, spans: Sequence[str]) -> list[tuple[str, str, bytes]]:
         with self._client.connected() as redis, redis.pipeline(transaction=False) as pipeline:
             for span in spans:
-                pipeline.hgetall(f"{_KEYS}totals:{span}")
+                pipeline.hgetall(f"{_prefix(redis)}totals:{span}")
             hashes = zip(spans, pipeline.execute(), strict=True)
         return [(span, key.decode(), amounts) for span, totals in hashes for key, amounts in totals.items()]
 
@@ -62,4 +60,9 @@ class RedisArchive(Archive):
             if name not in self._scripts:
                 source = resources.files(__package__).joinpath(f"{name}.lua").read_bytes()
                 self._scripts[name] = redis.register_script(source)
-            return self._scripts[name]([_KEYS], arguments)
+            return self._scripts[name]([_prefix(redis)], arguments, redis)
+
+
+def _prefix(redis: Any) -> str:
+    """A script's keys must be on one node, which in a Cluster the braces see to."""
+    return f"{PREFIX}{{history}}:" if is_cluster(redis) else f"{PREFIX}history:"

@@ -2,16 +2,21 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from _soma.store.base import VERSION, WAIT_SECONDS, StoreError
+from _soma.store.base import VERSION, StoreError
+from _soma.store.redis.address import Address
 from _soma.store.turnstile import Turnstile
 
 if TYPE_CHECKING:
-    from redis import Redis
+    from _soma.store.redis.topology import Client
 
 PREFIX = f"soma:v{VERSION}:"
+
+
+class UnreachableError(StoreError):
+    """A failure that a fail-over or a restart may soon end."""
 
 
 class RedisClient:
@@ -19,38 +24,51 @@ class RedisClient:
         self._url = url
         self._turnstile = Turnstile()
         self._lock = threading.Lock()
-        self._redis: Redis | None = None
+        self._redis: Client | None = None
 
     @contextmanager
-    def connected(self, is_paid_for: bool = False) -> Iterator["Redis"]:
+    def connected(self, is_paid_for: bool = False) -> Iterator["Client"]:
         try:
-            import redis
+            from redis import exceptions
         except ImportError:
             raise StoreError("Redis needs the `redis` package, which soma's `redis` extra installs") from None
         try:
-            with self._lock:
-                if self._redis is None:
-                    pool = redis.BlockingConnectionPool.from_url(
-                        self._url,
-                        timeout=WAIT_SECONDS,
-                        socket_timeout=WAIT_SECONDS,
-                        socket_connect_timeout=WAIT_SECONDS,
-                    )
-                    self._redis = redis.Redis(connection_pool=pool)
             with self._turnstile.passing(is_paid_for):
-                yield self._redis
+                yield self._redis or self._open()
         except (ValueError, TypeError):
             raise StoreError("its URL has a port or an option that the Redis client does not accept") from None
-        except redis.AuthenticationError:
+        except exceptions.AuthenticationError:
             raise StoreError("Redis did not accept the password") from None
-        except redis.exceptions.OutOfMemoryError:
+        except exceptions.OutOfMemoryError:
             raise StoreError("Redis is out of memory") from None
-        except (redis.ConnectionError, redis.TimeoutError):
-            raise StoreError("Redis does not answer") from None
-        except redis.RedisError as error:
+        except (exceptions.ConnectionError, exceptions.TimeoutError) as error:
+            if type(error).__name__ == "MasterNotFoundError":
+                cause = "no Sentinel knows a working primary of that name, or they need a `sentinel_password`"
+                raise UnreachableError(cause) from None
+            raise UnreachableError("Redis does not answer") from None
+        except (exceptions.ClusterError, exceptions.RedisClusterException):
+            raise UnreachableError("part of the Redis Cluster is down") from None
+        except exceptions.RedisError as error:
             # Its own words may quote the command, and so the record.
             raise StoreError(f"Redis refused the command ({type(error).__name__})") from None
 
     def close(self) -> None:
-        if self._redis:
-            self._redis.connection_pool.disconnect(inuse_connections=False)
+        client, self._redis = self._redis, None
+        if client:
+            with suppress(Exception):
+                client.close()
+
+    def _open(self) -> "Client":
+        """Connects outside the lock, so that a server that is slow to answer makes no queue."""
+        from _soma.store.redis.topology import open_client
+
+        opened = open_client(Address.parse(self._url))
+        with self._lock:
+            client = self._redis = self._redis or opened
+        if client is not opened:
+            opened.close()
+        return client
+
+
+def is_cluster(client: "Client") -> bool:
+    return hasattr(client, "get_node_from_key")

@@ -18,9 +18,14 @@ _LIVE = "owner = ? AND id = ? AND expires > ?"
 
 class SqliteStore(Store):
     def __init__(self, path: Path, seconds: float) -> None:
+        self._path = path
         self._database = Database(path)
         self._seconds = seconds
         self.archive = SqliteArchive(self._database)
+
+    @property
+    def place(self) -> str:
+        return str(self._path)
 
     def check(self) -> None:
         """Rehearses a write, on pages that are read afresh."""
