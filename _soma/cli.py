@@ -15,6 +15,7 @@ from _soma.settings.declare import ConfigError
 from _soma.settings.envfile import load, read_settings
 
 _ENV_FILE = Path(".env")
+_ADDRESS_FLAGS = {"host": "PROXY_HOST", "port": "PROXY_PORT"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,8 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a set's or a model's name may not fit the terminal
     args = _parser().parse_args(argv)
+    flags = {name: value for name, value in vars(args).items() if name in _ADDRESS_FLAGS.values()}
     try:
-        config, warnings = load(os.environ, _ENV_FILE, args.needs_target(args))
+        config, warnings = load({**os.environ, **flags}, _ENV_FILE, args.needs_target(args))
         for warning in warnings:
             print(f"soma: {warning}", file=sys.stderr)
         return int(args.run(args, config))
@@ -53,7 +55,12 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"soma {__version__}")
     parser.set_defaults(run=_serve, needs_target=lambda args: True)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    commands.add_parser("serve", help="run the proxy (the default)")
+    for serving in (parser, commands.add_parser("serve", help="run the proxy (the default)")):
+        for flag, setting in _ADDRESS_FLAGS.items():
+            meaning = f"the {flag} to listen on, in place of {setting}"
+            serving.add_argument(
+                f"--{flag}", dest=setting, default=argparse.SUPPRESS, metavar=flag.upper(), help=meaning
+            )
     for name, module, purpose in (
         ("doctor", doctor, "try each configured model, and recommend settings"),
         ("eval", evaluate, "measure what soma fixes and harms, on cases with known answers"),

@@ -159,7 +159,13 @@ def test_a_line_that_cannot_be_read_is_named(tmp_path, line, cause):
 
 @pytest.mark.parametrize(
     ("typed", "meant"),
-    [("TRANSFROM_URL", "TRANSFORM_URL"), ("soma_mode", "SOMA_MODE"), ("SOMA_PROXY_PORT", "PROXY_PORT")],
+    [
+        ("TRANSFROM_URL", "TRANSFORM_URL"),
+        ("soma_mode", "SOMA_MODE"),
+        ("SOMA_PROXY_PORT", "PROXY_PORT"),
+        ("SOMA_PORT", "PROXY_PORT"),
+        ("SOMA_HOST", "PROXY_HOST"),
+    ],
 )
 def test_a_near_miss_gets_a_suggestion(tmp_path, typed, meant):
     _, warnings = load({"TARGET_URL": URL, "PATH": "/bin", "HTTP_PROXY": "x", typed: "x"}, tmp_path / ".env")

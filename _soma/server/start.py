@@ -14,6 +14,7 @@ from _soma.server.memory import tune_collector
 from _soma.server.workers import Workers
 from _soma.settings.config import Config
 from _soma.settings.declare import ConfigError
+from _soma.store import store_at
 from _soma.upstream import prices
 from _soma.web import gateway
 from _soma.web.app import create_app
@@ -45,7 +46,9 @@ def serve(config: Config) -> int:
 
     with listen(config.proxy_host, config.proxy_port) as listener:
         host = f"[{config.proxy_host.strip('[]')}]" if ":" in config.proxy_host else config.proxy_host
-        logs.log.info("soma is listening on http://%s:%d/v1", host, config.proxy_port)
+        place, days = store_at(config.store_url, config.store_days).place, config.store_days
+        line = "soma is listening on http://%s:%d/v1 and keeps stored Responses in %s for %g %s"
+        logs.log.info(line, host, config.proxy_port, place, days, "day" if days == 1 else "days")
         if config.workers > 1:
             Workers(config.workers, listener, work).run()
         else:

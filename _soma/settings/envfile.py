@@ -20,7 +20,8 @@ def load(environ: Mapping[str, str], path: Path, needs_target: bool = True) -> t
     """The settings of the environment over those of the file, and warnings. Raises a `ConfigError` with all faults."""
     problems: list[str] = []
     merged = read_settings(environ, path, problems)
-    warnings = _near_misses(merged)
+    # Kubernetes sets SOMA_PORT=tcp://... in every pod that can see a service named soma.
+    warnings = _near_misses(name for name, value in merged.items() if not value.startswith("tcp://"))
     if not needs_target and not merged.get("TARGET_URL", "").strip():
         merged["TARGET_URL"] = "http://unused.invalid"
     try:
@@ -67,7 +68,8 @@ def _near_misses(names: Iterable[str]) -> list[str]:
     for name in names:
         if as_first(name) in _NAMES or name == "TRANSFORM_CONFIRM_REWRITES":
             continue
-        spellings = (name.upper(), name.upper().removeprefix("SOMA_"))
+        bare = name.upper().removeprefix("SOMA_")
+        spellings = (name.upper(), bare, *([f"PROXY_{bare}"] if name.upper() in ("SOMA_PORT", "SOMA_HOST") else []))
         close = [match for word in spellings for match in difflib.get_close_matches(word, _NAMES, n=1, cutoff=0.86)]
         if close:
             warnings.append(f"{name} is not a setting; did you mean {close[0]}?")
