@@ -33,7 +33,7 @@ def address(start_proxy, upstream, tmp_path):
     return start_proxy(SOMA_STORE_URL=f"sqlite:///{tmp_path}/store.db").origin
 
 
-@pytest.mark.parametrize("code", list(examples("python", start="(?!import soma)")))
+@pytest.mark.parametrize("code", list(examples("python", start="(?!import soma|import asyncio)")))
 def test_python_examples_print_the_reply(code, address, capsys, monkeypatch):
     if "langchain" in code and not importlib.util.find_spec("langchain_openai"):
         pytest.skip("langchain-openai is not installed")
@@ -68,6 +68,13 @@ def test_the_library_example_repairs_a_reply_without_flask(upstream):
         [sys.executable, "-c", script], cwd=ROOT, env={"TARGET_URL": upstream.url}, text=True
     )
     assert printed.splitlines() == re.findall(r"print.*  # (.*)", IN_PROCESS)
+
+
+def test_the_async_example_repairs_the_sdks_reply(upstream, capsys):
+    [example] = examples("python", start="import asyncio")
+    upstream.script(target=says("It is the Nile."), decline=NO, repair=says(ANSWER), integrity=PASS)
+    exec(example.values[0].replace("http://127.0.0.1:8080/v1", upstream.url), {"__name__": "example"})
+    assert capsys.readouterr().out == "river='Nile'\n"
 
 
 @pytest.mark.parametrize(
