@@ -29,6 +29,10 @@ def words_in(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 def words_of_name(name: str) -> list[str]:
     """The words of an identifier: `sendEmail` and `send_email` alike."""
     return [word.lower() for word in _NAME_WORD.findall(name)]

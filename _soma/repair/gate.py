@@ -1,4 +1,4 @@
-"""The decline gate. The recogniser must consent to any remedy, and the `decline` stage to one that could touch a decline."""
+"""The decline gate: the recogniser must consent to any remedy, and a transform to one that could touch a decline."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -22,7 +22,7 @@ from _soma.repair.transform import Transforms
 from _soma.report import Reason, Report
 
 State = Literal["sound", "unchecked", "truncated", "declined", "defective", "held", "rejected"]
-"""A `defective` draft has the gate's consent to a remedy. A `held` one has a defect too, and the gate gave no answer."""
+"""A `defective` draft has the gate's consent to a remedy. A `held` one has a defect too, and got no answer."""
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ class Transforms:
         return decision if chance is None or chance >= _SURE_OF_A_DEFECT else "pass"
 
     def declined(self, transform: Endpoint, words: str) -> Ruling:
-        """Whether a draft's words decline. Where the server gives no probability, the transform is taken at its word."""
+        """Whether a draft's words decline. With no probability, the transform is taken at its word."""
         if transform.media_mode == "reject" and self._conversation.has_media:
             raise SomaError("transform_media_rejected", "The conversation holds media, and the media mode is `reject`.")
         if len(words) > self._config.transform_context_max_chars:

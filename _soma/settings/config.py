@@ -54,7 +54,8 @@ class Config:
     target_cooldown_failures: int = setting(
         "TARGET_COOLDOWN_FAILURES", integer(1), 5,
         "Failed requests in a row after which a target goes to the back of the fallback chain.")
-    target_cooldown_seconds: float = setting("TARGET_COOLDOWN_SECONDS", positive, 30.0, "How long it stays there.")
+    target_cooldown_seconds: float = setting(
+        "TARGET_COOLDOWN_SECONDS", positive, 30.0, "How long it stays there, and how long a failing transform rests.")
     enable_reasoning: Json | None = setting(
         "ENABLE_REASONING", kinds.request_members, None,
         'A JSON object merged into requests to targets of the first one\'s protocol, such as '
@@ -155,15 +156,16 @@ class Config:
         "SOMA_ALLOWED_ORIGINS", kinds.origins, (), "Browser origins that get CORS, separated by commas.")
     relay_paths: tuple[str, ...] = setting(
         "SOMA_RELAY_PATHS", kinds.paths, (),
-        "More paths under `/v1` that are relayed with a configured key, such as `files,batches`. `embeddings`, "
-        "`completions`, `models`, `moderations`, `rerank`, `audio` and `images` always are.")
+        "More paths that are relayed with a configured key, by any method, such as `files,batches`. One with a leading "
+        "slash, such as `/tokenize`, is also relayed outside `/v1`. `GET` and `POST` on `embeddings`, `completions`, "
+        "`models`, `moderations`, `rerank`, `audio` and `images` always are.")
     forward_headers: tuple[str, ...] = setting(
         "SOMA_FORWARD_HEADERS", kinds.header_names, (),
         "More request headers to pass on to the servers of the target and the routes, separated by commas.")
     store_url: str | None = setting(
         "SOMA_STORE_URL", kinds.store_url, None,
-        "Where Responses and history are stored: `sqlite:///PATH` or `redis://...`. By default, a file in the user's "
-        "data folder.")
+        "Where Responses and history are stored: `sqlite:///PATH`, `redis://...` for one Redis or a Cluster, or "
+        "`redis+sentinel://HOST:PORT/NAME`. By default, a file in the user's data folder.")
     store_days: float = setting("SOMA_STORE_DAYS", positive, 30.0, "Days for which a stored response is kept.")
     prices: Json | None = setting(
         "SOMA_PRICES", kinds.prices, None,

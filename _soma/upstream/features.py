@@ -3,7 +3,7 @@
 from collections.abc import Set
 
 from _soma.completion import Json, member, text_of, without
-from _soma.doors.conversation import content_of
+from _soma.doors.chat_messages import content_of
 from _soma.targets.chat_options import merged
 from _soma.upstream.roles import parts_of, without_system_role
 

@@ -1,7 +1,7 @@
 """Rearranges chat messages for templates that are strict about roles and their order."""
 
 from _soma.completion import Json, objects
-from _soma.doors.conversation import Conversation, content_of, text_part
+from _soma.doors.chat_messages import ChatMessages, content_of, text_part
 
 NO_SYSTEM_ROLE = (
     r"(system (role|messages?|prompts?|instructions?)|developer instruction)\W+((is|are) )?(not (sup|ena)|unsup)"
@@ -22,7 +22,7 @@ def bridged(messages: list[Json]) -> list[Json]:
 
 def alternating(messages: list[Json]) -> list[Json]:
     """Joins every system message to the opening one, and user messages in a row to each other."""
-    conversation = Conversation()
+    conversation = ChatMessages()
     turns: list[Json] = []
     for message in messages:
         if message["role"] in ("system", "developer"):

@@ -12,7 +12,13 @@ from tests.support.upstream import NO, PASS, REWRITE, YES, answers, calls, http_
 
 ADA = {"name": "Ada", "age": 36}
 EXTRACT = {"id": "ada", "request": {"messages": QUESTION, "response_format": PERSON}, "expect": {"json": ADA}}
-TELL = {"id": "city", "request": {"messages": QUESTION}, "draft": "She is in Oslo.", "expect": {"includes": ["Oslo"]}}
+FOUND = [*QUESTION, calls()["choices"][0]["message"], {"role": "tool", "tool_call_id": "call_1", "content": "Oslo"}]
+TELL = {
+    "id": "city",
+    "request": {"messages": FOUND},
+    "draft": "She is at 4 Dock Lane, Oslo.",
+    "expect": {"includes": ["Oslo"]},
+}
 
 
 @pytest.fixture
@@ -58,7 +64,9 @@ def test_a_repair_that_the_transform_approves_can_still_be_wrong(evaluate, upstr
 
 
 def test_spoiling_a_right_draft_is_harm(evaluate, upstream):
-    upstream.script(classify=REWRITE, decline=NO, repair=answers(reasoning=None, content="She is 36."), integrity=PASS)
+    upstream.script(
+        classify=REWRITE, decline=NO, repair=answers(reasoning=None, content="She is there."), integrity=PASS
+    )
     assert counts(evaluate([TELL], SOMA_MODE="repair")[1], "harm") == [(1, 1)]
 
 

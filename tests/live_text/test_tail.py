@@ -50,7 +50,7 @@ def fed(asked, pieces):
     return tail.released()
 
 
-GOOD_CASES = [(text, []) for text in GOOD] + [(d, m) for _, d, m in each(NEAR_MISSES) if isinstance(d, str)]
+GOOD_CASES = [(text, []) for text in GOOD] + [(d, m) for _, d, m in each(NEAR_MISSES) if isinstance(d, str) and d]
 
 
 @pytest.mark.parametrize("seed", range(len(GOOD_CASES)))

@@ -8,7 +8,7 @@ import itertools
 
 from _soma.completion import Json, member, text_of
 from _soma.doors import carry
-from _soma.doors.conversation import Conversation, assistant_message, function_call, text_part
+from _soma.doors.chat_messages import ChatMessages, assistant_message, function_call, text_part
 from _soma.thinking import THINKING_TYPES
 from _soma.wire.fields import Fields
 from _soma.wire.strict_json import readable
@@ -43,7 +43,7 @@ class Turns:
         self.blocks: list[Fields] = []
         """Those of all the messages."""
         self._keeps_markers = keeps_markers
-        self._conversation = Conversation(keeps_parts=keeps_markers)
+        self._conversation = ChatMessages(keeps_parts=keeps_markers)
         self._conversation.instruct([part for part in self._content(request, "system") if part != text_part("")])
         for role, messages in itertools.groupby(request.each("messages"), _role):
             self._add(role, [blocks_of(message) for message in messages])

@@ -21,7 +21,7 @@ from _soma.completion import (
     without,
 )
 from _soma.doors import carry
-from _soma.doors.conversation import text_part
+from _soma.doors.chat_messages import text_part
 from _soma.doors.messages.content import is_unsigned_thinking
 from _soma.doors.outcome import Tokens, extras, unknown_finish
 from _soma.errors import SomaError

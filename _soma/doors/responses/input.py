@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from _soma.completion import Json, Marks, text_of
 from _soma.doors import carry
-from _soma.doors.conversation import Conversation, assistant_message, text_part
+from _soma.doors.chat_messages import ChatMessages, assistant_message, text_part
 from _soma.doors.responses.tools import CALL_TYPES, NEEDS_RESPONSES, Toolbox, chat_call
 from _soma.errors import SomaError
 from _soma.wire.fields import Fields, present
@@ -50,7 +50,7 @@ def item_type(item: Fields) -> str:
 class _ItemReader:
     def __init__(self, toolbox: Toolbox, gaps: list[SomaError], marks: Marks) -> None:
         self._gaps = gaps
-        self.conversation = Conversation(marks)
+        self.conversation = ChatMessages(marks)
         self._toolbox = toolbox
         self._turn = _AssistantItems()
 

@@ -8,7 +8,7 @@ target, and the chat form has just its type, so that the checks know of it.
 from typing import NamedTuple
 
 from _soma.completion import Json, member
-from _soma.doors.conversation import function_call
+from _soma.doors.chat_messages import function_call
 from _soma.errors import SomaError
 from _soma.task import read_only_hint
 from _soma.wire import strict_json

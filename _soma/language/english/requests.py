@@ -28,8 +28,8 @@ FOR_WORDS = re.compile(
 )
 """The reply is a text that was ordered, and not the model's account of itself."""
 FOR_A_PLAN = re.compile(
-    r"\b(?:your plan|(?:make|give|write|outline|propose|need|want)(?: me| up)? (?:an?|the) plan|plan (?:only|mode|first)"
-    r"|(?:what|how) (?:will|would) you|(?:don't|do not) (?:\w+ ){0,3}yet)\b",
+    r"\b(?:your plan|(?:make|give|write|outline|propose|need|want)(?: me| up)? (?:an?|the) plan"
+    r"|plan (?:only|mode|first)|(?:what|how) (?:will|would) you|(?:don't|do not) (?:\w+ ){0,3}yet)\b",
     _FLAGS,
 )
 FOR_SILENCE = re.compile(
@@ -63,7 +63,8 @@ AN_INSTRUCTION = re.compile(
 ABOUT_TEMPLATES = re.compile(
     r"\b(?:chat.?templates?|prompt (?:template|format)|chatml|harmony format|tokeni[sz]er|end.of.(?:turn|text|sequence)"
     r"|(?:special|stop|end|control|template|turn|reserved|unused|eos|bos)[ -](?:tokens?|sequences?|markers?|tags?)"
-    r"|(?:which|what|list|name)\b[^.?!\n]{0,40}\b(?:tokens?|markers?)|(?:think|thinking|reasoning) (?:tags?|blocks?))\b",
+    r"|(?:which|what|list|name)\b[^.?!\n]{0,40}\b(?:tokens?|markers?)"
+    r"|(?:think|thinking|reasoning) (?:tags?|blocks?))\b",
     _FLAGS,
 )
 IS_ENGLISH = re.compile(

@@ -1,6 +1,6 @@
 """Finds the sentences of a draft that a correction may touch: those that claim a deed, or state what the evidence says.
 
-A sentence that negates, regrets, advises or asks may be a model declining or keeping something back, so it is never one.
+A sentence that negates, regrets, advises or asks may decline or keep something back, so it is never one.
 """
 
 from typing import NamedTuple

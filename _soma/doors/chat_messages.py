@@ -7,7 +7,7 @@ tool results follow it directly and hold only text, so their images come after t
 from _soma.completion import Json, Marks
 
 
-class Conversation:
+class ChatMessages:
     def __init__(self, marks: Marks | None = None, keeps_parts: bool = False) -> None:
         """With cache markers no parts are joined: a marker moves on, and what it marked must stay the same."""
         self.marks = marks or Marks()
