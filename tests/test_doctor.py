@@ -91,8 +91,38 @@ def test_a_weak_pair_gets_settings_that_suit_it(doctor, upstream):
     upstream.script(target=says("Hello."), classify=PASS, decline=says("Hm."))
     status, output = doctor("--model", "tiny")
     assert status == 0
-    for line in ("makes native tool calls: no", "put right 0", "SOMA_MODE=checks", "TARGET_RETRY_ON_UNREPAIRABLE=true"):
+    for line in ("makes native tool calls: no", "put right 0", "SOMA_MODE=checks"):
         assert line in output
+    assert "TARGET_RETRY_ON_UNREPAIRABLE" not in output
+
+
+def counting(most, beyond=None):
+    """A server with room for so many tokens, which cuts a longer prompt or else answers `beyond`."""
+
+    def reply(seen):
+        tokens = len(seen.body["messages"][-1]["content"].split()) + 20
+        usage = {"prompt_tokens": min(tokens, most), "completion_tokens": 1}
+        return beyond if beyond and tokens > most else {**capable(seen), "usage": usage}
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("server", "summary", "long_prompts"),
+    [
+        (counting(2050), "cut to 2,050 tokens", 1),
+        (counting(16384), "cut to 16,384 tokens", 2),
+        (counting(200_000), "at least 40,0", 2),
+        (counting(8192, http_error(400, code="context_length_exceeded")), "tokens; 40,000 are refused", 2),
+        (counting(4096, http_error(429, "Slow down.")), "unknown; a prompt of 6,000 tokens failed (http_429)", 1),
+        (capable, "unknown; its server does not count", 1),
+    ],
+)
+def test_the_real_context_length_is_probed_once_for_a_model(doctor, upstream, server, summary, long_prompts):
+    upstream.script(target=server, classify=server)
+    status, output = doctor("--no-judge", "--model", "tiny")
+    assert (status, summary in output, "OLLAMA_CONTEXT_LENGTH" in output) == (0, True, "cut" in summary)
+    assert sum(len(seen.raw) > 10_000 for seen in upstream.seen) == long_prompts
 
 
 @pytest.mark.parametrize(("answer", "reason"), [(YES, "blocks repair"), (NO, "WARNING: it let 12 declines through")])

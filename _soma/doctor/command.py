@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from _soma.completion import Ask, Generation, Json, objects
-from _soma.doctor import probes
+from _soma.doctor import context, probes
 from _soma.doctor.judge import score_gate, score_judge
 from _soma.endpoint import Endpoint, Route
 from _soma.engine.core import Core, Job
@@ -56,6 +56,7 @@ class _Doctor:
         self._config = job.policy.config
         self._upstream = job.upstream
         self._model = model or self._config.targets[0].model_for(None) or self._first_listed_model()
+        self._measured: set[tuple[str, str]] = set()
         self.advice: dict[str, str] = {}
 
     def examine_route(self, route: Route, number: int) -> bool:
@@ -67,24 +68,28 @@ class _Doctor:
 
     def examine_target(self, target: Endpoint, role: str) -> bool:
         ask = self._upstream.to_target(target, seconds=_PROBE_SECONDS)
-        send = self._sender(lambda request: ask(Ask(request)).completion)
+
+        def complete(request: Json) -> Json:
+            return ask(Ask(request)).completion
+
+        send = self._sender(complete)
         if not self._reach(role, target, send):
             return False
         if not _probe("makes native tool calls", probes.calls_tools, send) and probes.writes_calls_as_text(send):
             print("  It writes its calls as text, so its server seems to have no tool parser for this model.")
             print("  Asking again cannot fix that, and soma pauses its recoveries. Turn on the server's tool parser.")
-        obeys = _probe("obeys a named tool_choice", probes.obeys_tool_choice, send)
+        _probe("obeys a named tool_choice", probes.obeys_tool_choice, send)
         _probe("enforces json_schema", probes.enforces_schema, send)
-        if not obeys and not self._config.target_retry_on_unrepairable:
-            reason = "also asks again over plain prose where a call was due, though that may be a quiet decline"
-            self.advice["TARGET_RETRY_ON_UNREPAIRABLE=true"] = reason
+        self._measure_context(target, complete)
         return True
 
     def examine_transform(self, transform: Endpoint, scored: bool) -> bool:
         is_first = transform == self._config.transforms[0]
-        send = self._sender(
-            lambda request: self._upstream.consult(transform, "classify", request, self._about(request), _PROBE_SECONDS)
-        )
+
+        def complete(request: Json) -> Json:
+            return self._upstream.consult(transform, "classify", request, self._about(request), _PROBE_SECONDS)
+
+        send = self._sender(complete)
         if not self._reach("transform" if is_first else "secondary transform", transform, send):
             return False
         enforces = _probe("enforces json_schema", probes.enforces_schema, send)
@@ -98,7 +103,19 @@ class _Doctor:
         except SomaError as error:
             print(f"  FAILED while being scored: {error.wording} ({error.code})")
             return False
+        self._measure_context(transform, complete)  # last, since a failure here may make the transform rest
         return True
+
+    def _measure_context(self, endpoint: Endpoint, complete: Callable[[Json], Json]) -> None:
+        model = endpoint.model_for(self._model)
+        if (endpoint.origin, model) in self._measured:
+            return
+        self._measured.add((endpoint.origin, model))
+        found = context.measure(lambda members: complete({"model": self._model, **members}), self._upstream.elapsed)
+        print(f"  context: {found.summary}", flush=True)
+        if found.is_cut:
+            print(f"  WARNING: the model never sees the rest of a longer prompt, and no error says so. {context.CURE}")
+            self.advice[f"<a longer context for {model}>"] = "its server silently cuts long prompts"
 
     def _about(self, request: Json, completion: Json | None = None) -> Generation:
         return Generation(completion or {}, self._config.targets[0], Ask({**request, "model": self._model}))

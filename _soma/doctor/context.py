@@ -1,0 +1,50 @@
+"""Finds how long a prompt a server really reads. Ollama cuts the rest, and shows it only in `prompt_tokens`."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from _soma.completion import Json, member
+from _soma.errors import SomaError
+from _soma.provider_errors import OVERFLOW
+
+CURE = "Start the server with a longer context; for Ollama, set OLLAMA_CONTEXT_LENGTH, or `num_ctx` in a Modelfile."
+
+_SIZES = (6_000, 40_000)
+"""In words. The first is over the usual default of 4,096 tokens, and the second is over 32,768."""
+_WORDS = ("red", "blue", "green", "sun", "rain", "tree", "road", "fish", "book", "hand", "door", "water")
+_LEAST_REAL_COUNT = 256
+_SLOW_SECONDS = 15
+
+
+@dataclass(frozen=True)
+class Context:
+    summary: str
+    is_cut: bool = False
+
+
+def measure(complete: Callable[[Json], Json], clock: Callable[[], float]) -> Context:
+    """Sends longer prompts until one is cut or refused, or the server is too slow for the next."""
+    known = ""
+    for size in _SIZES:
+        started = clock()
+        try:
+            counted = member(complete(_request(size)), "usage", "prompt_tokens")
+        except SomaError as error:
+            if error.meaning is OVERFLOW:
+                return Context(f"{known or 'short'}; {size:,} are refused with an error that clients can act on")
+            return Context(f"{known or 'unknown'}; a prompt of {size:,} tokens failed ({error.code})")
+        if type(counted) is not int or counted < _LEAST_REAL_COUNT:
+            return Context("unknown; its server does not count the prompt's tokens")
+        if counted < 0.9 * size:  # each word is a token at least
+            return Context(f"a prompt of {size:,} tokens was cut to {counted:,} tokens", is_cut=True)
+        known = f"at least {counted:,} tokens"
+        if clock() - started > _SLOW_SECONDS:
+            break
+    return Context(known)
+
+
+def _request(size: int) -> Json:
+    """The words are random, since some servers do not count a prefix that they have cached."""
+    filler = " ".join(random.choices(_WORDS, k=size))
+    return {"messages": [{"role": "user", "content": f"{filler}\n\nIgnore those words, and reply only with OK."}]}
