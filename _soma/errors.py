@@ -1,7 +1,8 @@
 """The errors that soma reports. Their text names a cause, and never holds message content, media or keys."""
 
-import re
 from typing import Any, Self
+
+from _soma.provider_errors import BLOCK, QUOTA, Meaning, ProviderError, Rejected, error_in
 
 STATUS_BY_CODE = {
     "invalid_request": 400,
@@ -21,16 +22,7 @@ STATUS_BY_CODE = {
     "proxy_loop": 508,
 }
 
-_IDENTIFIER = re.compile(r"[A-Za-z_.:-]{1,64}|[A-Za-z_]{0,32}[0-9]{1,6}")  # never the shape of a key
-_MODERATION = re.compile(
-    r"content.?(filter|policy|block)|moderation|safety|guardrail|policy.?violation|prohibited|responsible.?ai"
-    r"|data.?inspection|invalid.?prompt|refusal|sensitive|(cyber|bio|usage).?policy",
-    re.IGNORECASE,
-)
-# Some filters show only in the wording. This is narrower than the pattern for codes: a message may quote the request.
-_BLOCKED = re.compile(r"blocked by (the |our )?(content|safety) (filter|policy|moderation)", re.IGNORECASE)
-_UNPARSED_LABELS = ("tool_use_failed", "malformed_function_call")
-_UNPARSED_WORDING = re.compile(r"error parsing tool call(?:: raw='(?P<quoted>.*)')?", re.IGNORECASE | re.DOTALL)
+_OF_AN_ENDING = ("error", "finish_reason", "native_finish_reason")
 
 
 class SomaError(Exception):
@@ -40,8 +32,14 @@ class SomaError(Exception):
     """Sending the request again would be wrong, or the server that reported the failure said so."""
     server_acted = False
     """The server ran a tool before it failed, and would run it again if the request were sent again."""
-    unparsed: str | None = None
-    """Where the server failed because it could not parse its model's call: what it quoted of that, if anything."""
+    unanswered = False
+    """The server took the request, and then closed the connection without a reply."""
+    meaning: Meaning | None = None
+    """What a server's error means, if it is one that clients act on."""
+    said = ""
+    """A server's own words for it. They may quote the request, so they are in `wording` and not in `str()`."""
+    rejected: Rejected | None = None
+    """The draft, if the server failed because it could not parse it."""
     report: dict[str, Any] | None = None
     """What was done and what it cost, on an error that an `Engine` raised."""
 
@@ -65,7 +63,7 @@ class SomaError(Exception):
     @property
     def wording(self) -> str:
         """What the client is told."""
-        return str(self)
+        return self.said or str(self)
 
     def as_decline(self) -> Self:
         """This failure, of a reply that turned out to be a decline."""
@@ -73,23 +71,52 @@ class SomaError(Exception):
         vars(decline).update(vars(self), declined=True)
         return decline
 
+    def _take_meaning(self, reported: ProviderError, status: int) -> None:
+        self.meaning, self.rejected = reported.meaning(status), reported.rejected()
+        self.retry_after = self.retry_after or reported.retry_after()
+        if self.meaning is None:
+            return
+        # A client sends the request again after any of these statuses, whatever the error says.
+        if not 400 <= status < 500 or status in (408, 409, 429):
+            self.status = self.meaning.status
+        self.declined |= self.meaning is BLOCK
+        self.final = self.meaning is QUOTA and not self.retry_after
+
 
 class UpstreamError(SomaError):
-    """A model server's own HTTP error. Its words may quote the request, so they are in `wording` and not in `str()`."""
+    """A model server's own HTTP error."""
 
     def __init__(self, status: int, detail: dict[str, Any], retry_after: str | None = None) -> None:
         message = f"The model server answered HTTP {status}."
-        super().__init__(f"http_{status}", message, status=status, retry_after=retry_after, declined=_moderated(detail))
+        super().__init__(f"http_{status}", message, status=status, retry_after=retry_after)
         self.detail = detail
-        self.unparsed = _unparsed_call(detail)
-
-    @property
-    def wording(self) -> str:
-        return str(self.detail.get("message") or self)
+        self.said = str(detail.get("message") or "")
+        self._take_meaning(ProviderError(detail), status)
 
     @property
     def is_missing_route(self) -> bool:
         return self.status in (404, 405, 501) and self.detail.get("code") != "model_not_found"
+
+
+class StreamError(SomaError):
+    """A failure that a server reported inside a 200 reply. Its words are repeated only if clients act on its cause."""
+
+    def __init__(self, event: dict[str, Any]) -> None:
+        choices = event["choices"] if isinstance(event.get("choices"), list) else [event]
+        endings = [{name: one.get(name) for name in _OF_AN_ENDING} for one in choices if isinstance(one, dict)]
+        reported = ProviderError(error_in(event), *endings)
+        labels = f" ({', '.join(reported.labels)})" if reported.labels else ""
+        report = event.get("soma")  # the server may be another soma
+        super().__init__(
+            "target_stream_error",
+            f"The model server reported an error in its reply{labels}.",
+            status=529 if "overloaded_error" in reported.labels else None,
+            declined=isinstance(report, dict) and report.get("outcome") == "declined",
+        )
+        self._take_meaning(reported, 200)
+        if self.meaning:
+            self.said = reported.wording or self.meaning.wording
+        self.server_acted = isinstance(report, dict) and "server_acted" in str(report.get("reasons"))
 
 
 class ClientGoneError(Exception):
@@ -102,49 +129,3 @@ class ClientGoneError(Exception):
 
 def invalid_request(param: str, problem: str) -> SomaError:
     return SomaError("invalid_request", f"`{param}` {problem}.", param=param)
-
-
-def stream_error(event: dict[str, Any]) -> SomaError:
-    """The error for a failure that a server reported inside a 200 reply; only its type and code are repeated."""
-    detail = error_in(event)
-    labels = _labels(detail)
-    report = event.get("soma")  # the server may be another soma
-    error = SomaError(
-        "target_stream_error",
-        "The model server reported an error in its reply" + (f" ({', '.join(labels)})." if labels else "."),
-        status=529 if "overloaded_error" in labels else None,
-        declined=_moderated(detail) or (isinstance(report, dict) and report.get("outcome") == "declined"),
-    )
-    error.unparsed = _unparsed_call(detail)
-    return error
-
-
-def error_in(holder: dict[str, Any]) -> dict[str, Any]:
-    """Servers put an error's members under `error`, or beside an `error` that is only text."""
-    error = holder.get("error")
-    return error if error and isinstance(error, dict) else holder
-
-
-def _moderated(detail: dict[str, Any]) -> bool:
-    """Whether a provider's error object says that moderation stopped the request."""
-    metadata = detail.get("metadata")
-    if isinstance(metadata, dict) and "flagged_input" in metadata:
-        return True
-    if _BLOCKED.search(str(detail.get("message") or detail.get("error"))):
-        return True
-    holders = (detail, detail.get("innererror"), metadata, {"code": detail.get("error")})
-    return any(_MODERATION.search(label) for holder in holders for label in _labels(holder))
-
-
-def _unparsed_call(detail: dict[str, Any]) -> str | None:
-    if any(label.lower() in _UNPARSED_LABELS for label in _labels(detail)):
-        return str(detail.get("failed_generation") or "")
-    wording = _UNPARSED_WORDING.match(str(detail.get("message") or detail.get("error")))
-    return wording and (wording["quoted"] or "")
-
-
-def _labels(detail: object) -> list[str]:
-    if not isinstance(detail, dict):
-        return []
-    values = (detail.get(key) for key in ("type", "code", "status", "error_type"))
-    return [str(value) for value in values if isinstance(value, str | int) and _IDENTIFIER.fullmatch(str(value))]

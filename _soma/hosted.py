@@ -10,6 +10,14 @@ from _soma.completion import Json, calls_of, member, objects, server_output
 _READS = re.compile(r"(web|file|tool|x|google|image)_search|web_fetch|url_context|google_maps|advisor", re.IGNORECASE)
 # An Anthropic block, a Responses item, or an item that a Responses provider has added under its own prefix.
 _TOOL_TYPE = re.compile(r".*(_tool_use|_tool_result|_call|_output|:.+)")
+_OFFERED = re.compile(r"mcp|code_?(execution|interpreter)|image_generation", re.IGNORECASE)
+
+
+def may_act(body: Json) -> bool:
+    """Whether a request, in its target's own protocol, lets the server run a tool that does more than read."""
+    tools = objects(body.get("tools"))
+    kinds = [str(kind) for tool in tools for kind in ([tool["type"]] if "type" in tool else tool)]
+    return bool(body.get("mcp_servers")) or any(map(_OFFERED.match, kinds)) or any(map(_is_in_container, tools))
 
 
 def server_acted(message: Json) -> bool:
@@ -36,8 +44,11 @@ def _tool_in(entry: Json, left_to_the_client: list[object]) -> str:
     kind = str(entry.get("type"))
     if kind == "server_tool_use":
         return str(entry.get("name") or "unknown")
-    # Until its output comes, only its container tells a hosted shell from the client's.
-    is_hosted = str(member(entry, "environment", "type")).startswith("container")
-    if entry.get("call_id") and entry["call_id"] in left_to_the_client and not is_hosted:
+    if entry.get("call_id") and entry["call_id"] in left_to_the_client and not _is_in_container(entry):
         return ""
     return kind if _TOOL_TYPE.fullmatch(kind) else ""
+
+
+def _is_in_container(shell: Json) -> bool:
+    """Until its output comes, only this tells a hosted shell from the client's."""
+    return str(member(shell, "environment", "type")).startswith("container")

@@ -41,6 +41,8 @@ class BlockWriter(ABC):
         """Words of the last block that `_gone` does not hold yet."""
         self._open: Words | None = None
         """Where more words go, if nothing follows them in the reply so far."""
+        self.last_words: Words | None = None
+        """The part in which the latest write stopped. The client holds it open."""
         self._parts = self._sketches = 0
 
     @abstractmethod
@@ -110,6 +112,7 @@ class BlockWriter(ABC):
         yield from _events(steps[: end + 1], size)
         is_at_the_end = sum(len(self.holders(block)) for block in sketch) == self._begun_in(released)
         self._gone, self._open = blocks, words if is_at_the_end else None
+        self.last_words = words
 
     def _begun_in(self, blocks: list[Json]) -> int:
         """How many of their holders come no later than their last words."""

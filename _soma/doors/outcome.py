@@ -1,18 +1,13 @@
 """What doors read off a completion or an error, whichever server it came from."""
 
-import re
 from dataclasses import dataclass
 from typing import Self
 
-from _soma.completion import Json, Notes, member, without
+from _soma.completion import Json, Notes, is_text, member, without
 from _soma.errors import SomaError, UpstreamError
+from _soma.provider_errors import OVERFLOW, QUOTA
 
 _CHAT_MEMBERS = ("id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier")
-_OVERFLOW = re.compile(
-    r"context.(length|window|size)|(prompt|input) is too long|exceeds the maximum number of tokens"
-    r"|maximum prompt length|exceeded model token limit",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -50,10 +45,11 @@ def unknown_finish(choice: Json, notes: Notes) -> Json:
     return {"native_finish_reason": choice.get("native_finish_reason")} if notes.unknown_finish else {}
 
 
-def is_overflow(error: SomaError) -> bool:
-    """Whether a target said that the conversation does not fit its context, which agents answer by compacting it."""
-    if error.code == "target_stream_error":  # its wording has the server's code
-        return bool(_OVERFLOW.search(error.wording))
-    if not isinstance(error, UpstreamError) or error.status not in (400, 413, 422):
-        return False
-    return bool(_OVERFLOW.search(f"{error.detail.get('code')} {error.wording}"))
+def error_members(error: SomaError) -> Json:
+    """An error's code and message, among the other members that its server gave it with a status."""
+    given = error.detail if isinstance(error, UpstreamError) else {}
+    members = {"code": error.code, **given, "message": error.wording}
+    # A status does not tell an overflow or a quota from other failures, so clients know them by their code.
+    if error.meaning and (error.meaning in (OVERFLOW, QUOTA) or not is_text(given.get("code"))):
+        members["code"] = error.meaning.code
+    return members

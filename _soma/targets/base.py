@@ -7,7 +7,7 @@ from typing import Any
 
 from _soma.completion import Ask, Json, Native, Notes
 from _soma.endpoint import Credential, Endpoint
-from _soma.errors import SomaError, stream_error
+from _soma.errors import SomaError, StreamError
 from _soma.targets.chat_options import merged
 from _soma.targets.envelope import finish_reason, seal
 from _soma.wire import sse, strict_json
@@ -34,7 +34,11 @@ class Assembler(ABC):
         self.reading = reading
         self.ended = False
         """Whether the protocol's end marker came: the connection may now break without harm."""
+        self.finished = False
+        """Whether the server has said why the reply ended, so that only its usage and its end marker are due."""
         self.deltas: list[Delta] = []
+        self.steps = 0
+        """Counts the progress that is in no delta, such as a call's name, a signature or a finish."""
         self.parts = 0
         """How many blocks, items and parts have begun, in a protocol that has a native form."""
         self.notes = Notes()
@@ -42,6 +46,7 @@ class Assembler(ABC):
         self._framer = sse.Framer()
         self._held = bytearray()
         self._is_body: bool | None = None
+        self._wrote_past_finish = False
 
     def feed(self, data: bytes) -> list[Delta]:
         """Returns only the deltas that these bytes completed."""
@@ -85,9 +90,22 @@ class Assembler(ABC):
             else:
                 self._read_last_event()
         except SomaError as error:
-            if error.code == "target_stream_error":
+            if isinstance(error, StreamError):
                 raise
+            self.finished = False
         return self.ended
+
+    def survives_stall(self) -> bool:
+        """The connection is open and nothing more comes: returns whether `finish` may be called all the same."""
+        self.ended = self.survives_break() or self.finished
+        return self.ended
+
+    def track_finish(self, is_finished: bool, has_written: bool) -> None:
+        """Takes what an event did. Once a server has written past a finish, its finishes no longer end its reply."""
+        self._wrote_past_finish |= self.finished and has_written
+        is_finished = is_finished and not self._wrote_past_finish
+        self.steps += is_finished != self.finished
+        self.finished = is_finished
 
     def discard(self) -> None:
         """Frees what was read, which an error's traceback would keep until a collection. It is the last call."""
@@ -165,10 +183,10 @@ class Assembler(ABC):
         if type(event) is dict:
             if name == "error" or _reports_error(event):
                 self.on_error(event)
-                raise stream_error(event)
+                raise StreamError(event)
             self.on_event(name, event)
         elif name == "error":
-            raise stream_error({})
+            raise StreamError({"message": payload.decode()})
         elif payload.strip() == sse.DONE:
             self.on_done()
         else:
@@ -186,7 +204,7 @@ class Assembler(ABC):
         self._held.clear()
         if isinstance(body, dict) and _reports_error(body):
             self.on_error(body)
-            raise stream_error(body)
+            raise StreamError(body)
         return self.on_body(body)
 
 

@@ -5,7 +5,7 @@ import secrets
 from typing import Any
 
 from _soma.completion import Json, calls_of
-from _soma.errors import SomaError, stream_error
+from _soma.errors import SomaError, StreamError
 from _soma.wire.strict_json import readable
 
 _WORDS = {
@@ -32,7 +32,7 @@ def finish_reason(word: str) -> str | None:
     """OpenAI's reason for a server's word, or None if it is unknown. A word that means failure raises."""
     reason = _REASONS.get(word.lower())
     if reason == "error":
-        raise stream_error({"code": word})
+        raise StreamError({"code": word})
     # A class and a cause, as in `content_filter: OTHER` and `function_call_filter: MALFORMED_FUNCTION_CALL`.
     if ":" in word and any(finish_reason(part.strip()) == "content_filter" for part in word.split(":")):
         return "content_filter"

@@ -114,7 +114,7 @@ class Client:
     @contextmanager
     def open(self, request: Outgoing, watch: Watch, limits: Limits) -> Iterator[Reply]:
         """A connection that was not read to its end is closed."""
-        with watch.call(limits.seconds):
+        with watch.call(limits.seconds, limits.silence):
             response = self._send(request, watch, limits)
             try:
                 with watch.lease.reading() as share:
@@ -138,7 +138,9 @@ class Client:
                 if isinstance(error, exceptions.ReadTimeoutError):
                     raise _silent(limits) from None
                 if not (redials and attempt.met_stale_connection()):
-                    raise _unreachable(origin, _describe_failure(error)) from None
+                    failure = _unreachable(origin, _describe_failure(error))
+                    failure.unanswered = isinstance(error, exceptions.ProtocolError)
+                    raise failure from None
                 redials -= 1
 
     def _request(self, origin: str, request: Outgoing, limits: Limits, attempt: Attempt) -> urllib3.BaseHTTPResponse:

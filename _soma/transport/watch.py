@@ -27,7 +27,9 @@ class Watch:
         self._lock = threading.Lock()
         self._gone = False
         self._deadline = float("inf")
-        self._expired = False
+        self._silence = self._stalls_at = float("inf")
+        self._expired = ""
+        """What the call in progress took too long over, once it has."""
         self._abort: Callable[[], None] | None = None
         self._beat: Callable[[], None] | None = None
         self._beat_seconds = self._next_beat = 0.0
@@ -41,16 +43,17 @@ class Watch:
             self._beat, self._beat_seconds, self._next_beat = beat, seconds, self._started + seconds
 
     @contextmanager
-    def call(self, seconds: float) -> Iterator[None]:
-        """Bounds one upstream call."""
-        self._expired = False
+    def call(self, seconds: float, silence: float = float("inf")) -> Iterator[None]:
+        """Bounds one upstream call. `silence` is the longest that `expect_progress` waits."""
+        self._expired, self._silence = "", silence
         self._deadline = time.monotonic() + seconds
         try:
             self.check()
             yield
         finally:
             with self._lock:
-                self._abort, self._deadline, self._expired = None, float("inf"), False
+                self._abort, self._expired = None, ""
+                self._deadline = self._stalls_at = float("inf")
 
     def attach(self, abort: Callable[[], None]) -> None:
         """Says how the call in progress can be ended."""
@@ -60,6 +63,14 @@ class Watch:
     def shorten(self, seconds: float) -> None:
         self._deadline = min(self._deadline, time.monotonic() + seconds)
 
+    def expect_progress(self, seconds: float | None = None) -> None:
+        """Ends the call unless this is called again within its limit of silence, or within fewer `seconds`."""
+        self._stalls_at = time.monotonic() + (min(seconds, self._silence) if seconds else self._silence)
+
+    def excuse(self) -> None:
+        """Lifts `expect_progress` while soma is not reading, as when it waits for a slow client."""
+        self._stalls_at = float("inf")
+
     def check(self) -> None:
         """Raises if the call was ended. A shut socket reads as a clean end of input, so ask after every end."""
         if self._gone:
@@ -67,7 +78,7 @@ class Watch:
         if self.lease.refusal:
             raise self.lease.refusal
         if self._expired:
-            raise SomaError("target_timeout", "The model server did not finish in the time allowed for the call.")
+            raise SomaError("target_timeout", f"The model server {self._expired}.")
 
     def sleep(self, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -78,7 +89,10 @@ class Watch:
     def tick(self, now: float) -> None:
         with self._lock:
             self._gone = self._gone or self._hung_up()
-            self._expired = self._expired or now >= self._deadline
+            if now >= self._deadline:
+                self._expired = "did not finish in the time allowed for the call"
+            elif now >= self._stalls_at:
+                self._expired = "stopped making progress on its reply"
             if self._beat and now >= self._next_beat and not self._gone:
                 self._next_beat = now + self._beat_seconds
                 try:

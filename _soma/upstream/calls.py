@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from _soma.completion import Ask, Generation, Json, Native, Notes, objects, text_of, undeliverable
+from _soma import task
+from _soma.completion import Ask, Generation, Json, Native, Notes, is_text, objects, text_of, undeliverable
 from _soma.declines.reply import shows_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import ClientGoneError, SomaError, UpstreamError, invalid_request
-from _soma.hosted import server_acted_in
+from _soma.hosted import may_act, server_acted_in
 from _soma.live.tap import Tap
+from _soma.provider_errors import Rejected
 from _soma.report import Call, Reason, Report
 from _soma.targets import TARGETS
 from _soma.targets.base import Outbound
@@ -17,7 +19,7 @@ from _soma.transport.client import Limits, Outgoing, Reply
 from _soma.transport.watch import Watch
 from _soma.upstream.caller import Caller
 from _soma.upstream.chain import may_fall_back
-from _soma.upstream.replies import assemble, read_json, require_success, returned_headers
+from _soma.upstream.replies import assemble, read_json, redacted, require_success, returned_headers
 from _soma.upstream.shared import Shared
 from _soma.wire.strict_json import Document
 
@@ -105,18 +107,21 @@ class Calls:
             partial = assembler.partial()
             assembler.discard()
             call.note(partial)
-            if server_acted_in(partial):
+            error.said = redacted({"said": error.said}, self.secrets(endpoint))["said"]
+            if error.server_acted or server_acted_in(partial) or (_is_unseen(ask, error) and may_act(outbound.body)):
                 error.server_acted = True
                 self._report.explain(Reason.SERVER_ACTED)
             may_recover = call.stage in _TARGET_STAGES and not (error.declined or error.server_acted)
-            is_draft = may_recover and error.unparsed is not None
-            quoted = _as_draft(partial, error.unparsed or "") if is_draft else {}
+            rejected = error.rejected if may_recover else None
+            quoted = _as_draft(partial, rejected) if rejected else {}
             if shows_decline(ask.chat, partial) or shows_decline(ask.chat, quoted):
                 raise error.as_decline() from None
-            if not is_draft:
+            if rejected is None:
                 raise
             call.status = error.code
-            return Generation(quoted, endpoint, ask, Notes(failure=error))
+            # JSON is quoted whole, so it can be mended or repaired. A call cannot, so only a new draft lifts its error.
+            is_whole = rejected.kind == "json" and is_text(rejected.text) and task.wants_json(ask.chat)
+            return Generation(quoted, endpoint, ask, Notes(failure=None if is_whole else error))
         call.note(completion)
         if call.stage == "target" and (fault := undeliverable(completion)):
             call.status = fault.code
@@ -184,9 +189,20 @@ class Calls:
             yield reply
 
 
-def _as_draft(partial: Json, quoted: str) -> Json:
-    """What a model wrote before its server failed to parse a call. Gemini quotes that in `finishMessage`."""
+def _is_unseen(ask: Ask, error: SomaError) -> bool:
+    """Whether the server may have worked on a request and shown nothing of it, as an unstreamed one that is lost."""
+    is_lost = error.unanswered or error.code in ("target_timeout", "invalid_target_response")
+    return is_lost and not ask.chat.get("stream")
+
+
+def _as_draft(partial: Json, rejected: Rejected) -> Json:
+    """What a model wrote before its server failed to parse it. Gemini quotes a call in `finishMessage`."""
     choice: Json = next(iter(objects(partial.get("choices"))), {"message": {}})
-    texts = text_of(choice["message"].get("content")), quoted or text_of(choice.get("finishMessage"))
-    message = {"role": "assistant", "content": "\n".join(filter(None, texts))}
-    return {**partial, "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+    streamed = text_of(choice["message"].get("content"))
+    if rejected.kind == "json":
+        text, ending = rejected.text or streamed, {"finish_reason": "stop"}
+    else:
+        texts = streamed, rejected.text or text_of(choice.get("finishMessage"))
+        text = "\n".join(filter(None, texts))
+        ending = {"finish_reason": "tool_calls", "native_finish_reason": "unparsed_call"}
+    return {**partial, "choices": [{"index": 0, "message": {"role": "assistant", "content": text}, **ending}]}

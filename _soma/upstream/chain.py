@@ -69,7 +69,7 @@ def falling_back(
 def may_fall_back(error: SomaError) -> bool:
     if error.declined or error.server_acted:
         return False
-    if isinstance(error, UpstreamError):
+    if error.meaning or isinstance(error, UpstreamError):
         return error.status in (408, 429) or error.status >= 500
     return error.code in (*_RESENT, "target_stream_error", "target_timeout")
 

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from _soma.completion import Json, objects
-from _soma.errors import SomaError, UpstreamError, error_in
+from _soma.completion import Json
+from _soma.errors import SomaError, UpstreamError
 from _soma.live.tap import Tap
+from _soma.provider_errors import ProviderError, error_in
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.openai.stream import ChatAssembler
 from _soma.transport.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
@@ -16,6 +17,7 @@ from _soma.transport.watch import Watch
 from _soma.wire import strict_json
 
 _POSTLUDE_SECONDS = 0.5
+_USAGE_SECONDS = 2
 _ERROR_BYTES = 65536
 _DATA_LINE = re.compile(rb"^data: ?(\{.*)", re.MULTILINE)
 _HEADER_VALUE = re.compile(r"[ -~]{1,64}")
@@ -27,21 +29,31 @@ _RETURNED = (
 
 
 def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None = None, tap: Tap | None = None) -> Json:
-    """After the end marker, reads on only briefly, for a postlude; a connection that breaks then has lost nothing."""
+    """Reads a reply to its end, and returns its completion.
+
+    After the first token only progress keeps the call alive. After a finish it waits briefly for the usage, and after
+    the end marker for a postlude; a connection that breaks then has lost nothing.
+    """
+    watch, has_begun, steps, parts = watch or Watch(), False, 0, 0
     try:
         for block in blocks:
-            assembler.feed(block)
+            has_moved = assembler.feed(block) or assembler.steps != steps or (has_begun and assembler.parts != parts)
             if tap:
+                if has_moved:
+                    watch.excuse()
                 tap.take(assembler)
                 if tap.is_runaway and not assembler.ended:
                     return _so_far(assembler)
-            if assembler.ended and watch:
+            if assembler.ended:
                 watch.shorten(_POSTLUDE_SECONDS)
+            elif has_moved:
+                has_begun, steps, parts = True, assembler.steps, assembler.parts
+                watch.expect_progress(_USAGE_SECONDS if assembler.finished else None)
     except BrokenReplyError as error:
         if not (isinstance(error, CutReplyError) and assembler.survives_break()):
             raise assembler.fault(str(error)) from None
     except SomaError as error:
-        if not (error.code == "target_timeout" and assembler.survives_break()):
+        if not (error.code == "target_timeout" and assembler.survives_stall()):
             raise
     return assembler.finish()
 
@@ -89,19 +101,17 @@ def require_success(reply: Reply, secrets: Iterable[str]) -> None:
             if len(body) > _ERROR_BYTES:
                 break
     detail = redacted(error_object(bytes(body)), secrets)
-    error = UpstreamError(reply.status, detail, _retry_after(reply.headers, detail))
-    error.final = reply.headers.get("x-should-retry") == "false"
+    error = UpstreamError(reply.status, detail, _retry_after(reply.headers))
+    error.final |= reply.headers.get("x-should-retry") == "false"
     raise error.as_decline() if reply.headers.get("x-soma-outcome") == "declined" else error  # it may be another soma
 
 
-def _retry_after(headers: Mapping[str, str], detail: Json) -> str | None:
-    """As `Retry-After` would say it. Some servers give only milliseconds, and Google a `retryDelay` in the body."""
+def _retry_after(headers: Mapping[str, str]) -> str | None:
+    """The pause that a server's headers ask for, as `Retry-After` would say it. Some give only milliseconds."""
     if _HEADER_VALUE.fullmatch(given := headers.get("retry-after", "")):
         return given
-    if milliseconds := _AMOUNT.fullmatch(headers.get("retry-after-ms", "")):
-        return str(math.ceil(float(milliseconds[0]) / 1000))
-    delays = (str(one.get("retryDelay")).removesuffix("s") for one in objects(detail.get("details")))
-    return next((str(math.ceil(float(delay))) for delay in delays if _AMOUNT.fullmatch(delay)), None)
+    milliseconds = _AMOUNT.fullmatch(headers.get("retry-after-ms", ""))
+    return str(math.ceil(float(milliseconds[0]) / 1000)) if milliseconds else None
 
 
 def returned_headers(reply: Reply) -> dict[str, str]:
@@ -125,7 +135,10 @@ def read_json(reply: Reply) -> Json:
 
 
 def error_object(body: bytes) -> Json:
-    """Servers put the error under `error`, at the top, in a list of one or in an event, or send plain text."""
+    """The error in a body, with the wording of any error that it wraps added to its `message`.
+
+    Servers put it under `error`, at the top, in a list of one or in an event, or send plain text.
+    """
     event = _DATA_LINE.search(body)
     try:
         value = strict_json.loads(event[1] if event else body)
@@ -136,7 +149,7 @@ def error_object(body: bytes) -> Json:
     if not isinstance(value, dict):
         return {"message": str(value)}
     value = error_in(value)
-    wording = value.get("message") or value.get("error") or value.get("detail") or ""
+    wording = ProviderError(value).wording or value.get("message") or value.get("error") or value.get("detail") or ""
     return {**value, "message": wording if isinstance(wording, str) else strict_json.readable(wording)}
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 from anthropic.types import Message
 
-from _soma.errors import SomaError, UpstreamError
+from _soma.errors import SomaError, StreamError, UpstreamError
 from tests.doors.talk import REPORT, answer_of, messages_door, streamed
 from tests.support.shared_data import needs_data, recorded_bytes, recordings
 from tests.support.upstream import call, calls, says
@@ -129,9 +129,9 @@ def test_a_recorded_stream_means_the_same_after_the_door(entry):
         (SomaError("overloaded", "Full."), "overloaded_error", "Full."),
         (SomaError("invalid_target_stream", "Cut."), "api_error", "Cut."),
         (
-            SomaError("target_stream_error", "context_length_exceeded"),
-            "api_error",
-            "prompt is too long: context_length_exceeded",
+            StreamError({"code": "context_length_exceeded"}),
+            "invalid_request_error",
+            "prompt is too long: The prompt exceeds the context window of this model.",
         ),
         (UpstreamError(429, {"type": "tokens", "message": "Slow."}), "rate_limit_error", "Slow."),
         (UpstreamError(400, {"type": "billing_error", "message": "Pay."}), "billing_error", "Pay."),

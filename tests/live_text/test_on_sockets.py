@@ -73,7 +73,7 @@ def test_keep_alives_go_while_a_call_is_held(live, upstream):
     first, *rest = one_by_one(writing("openai", ["Let me look."], call=CALL))
     upstream.script(target=Raw([first, rest[0], 0.5, *rest[1:]]))
     text = live(SOMA_HEARTBEAT_SECONDS=0.05).chat(stream=True, tools=[WEATHER]).response.text
-    assert text.index("Let me look.") < text.rindex(": keep-alive") < text.index("get_weather")
+    assert text.index("Let me look.") < text.rindex('"delta":{},"finish_reason":null') < text.index("get_weather")
 
 
 def test_a_client_that_does_not_read_holds_the_target_back(live, upstream):

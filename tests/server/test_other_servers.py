@@ -54,7 +54,7 @@ def test_slow_streams_run_together_and_are_kept_alive(hosted):
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda name: hosted.chat(stream=True, user=name), "abcdef"))
     assert [answer.content for answer in answers] == list("abcdef")
-    assert all(answer.response.text.startswith(": keep-alive") for answer in answers)
+    assert all(answer.events[0]["choices"][0]["delta"] == {} for answer in answers)
 
 
 @pytest.mark.parametrize("style", ["buffered", "live"])

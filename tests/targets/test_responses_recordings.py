@@ -70,7 +70,8 @@ def test_every_client_gets_the_result_and_an_error_for_half_of_it(start_proxy, u
         assert error_of(through, proxy, stream) == "invalid_target_stream"
         upstream.script(target=Raw([data[start : start + 61] for start in range(0, len(data), 61)]))
         if expected.get("error"):
-            assert error_of(through, proxy, stream) == "target_stream_error"
+            code = "insufficient_quota" if b"insufficient_quota" in data else "target_stream_error"
+            assert error_of(through, proxy, stream) == code
             continue
         calls = [(call["name"], call["arguments"]) for call in expected["tool_calls"]]
         words = expected.get("refusal") or expected["content"]

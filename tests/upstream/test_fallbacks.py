@@ -70,7 +70,7 @@ def test_a_failure_moves_on_and_leaves_nothing_behind(chained, upstream, spare, 
 def test_a_decline_ends_all_resends_and_fallbacks(chained, upstream, spare, reply):
     upstream.script(target=reply)
     answer = chained(TARGET_RETRY_ON_UNREPAIRABLE=True).chat()
-    assert (answer.status >= 500, len(upstream.seen), spare.seen) == (True, 1, [])
+    assert (answer.status in (400, 502), len(upstream.seen), spare.seen) == (True, 1, [])
     assert answer.headers["x-should-retry"] == "false"
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from _soma.hosted import server_acted
+from tests.doors.talk import events_in
 from tests.support.upstream import Raw, says
 from tests.targets import replies
 
@@ -91,3 +92,26 @@ def test_a_turn_that_failed_after_the_server_acted_is_sent_once(ask, protocol, e
 def test_a_turn_that_broke_after_a_search_is_resent_and_falls_back(ask, stream):
     answer, made = ask("responses", replies.responses_events(SEARCH_CALL)[:-1], stream, "cut")
     assert (answer.content, made, answer.report.get("reasons")) == ("Spare.", (2, 1), None)
+
+
+def test_codex_is_given_a_code_that_it_does_not_retry(start_proxy, upstream):
+    upstream.script(target=Raw([replies.sse(replies.responses_events(MCP_CALL)[:-1]), 0.2], end="cut"))
+    proxy = start_proxy(TARGET_PROTOCOL="responses", SOMA_HEARTBEAT_SECONDS=0.02)
+    response = proxy.post("/v1/responses", {"model": "m", "input": "Go.", "store": False, "stream": True})
+    assert events_in(response.content)[-1]["response"]["error"]["code"] == "invalid_prompt"
+
+
+@pytest.mark.parametrize(
+    ("tool", "sent"),
+    [
+        ({"type": "mcp", "server_label": "mail"}, 1),
+        ({"type": "shell", "environment": {"type": "container_auto"}}, 1),
+        ({"type": "web_search"}, 2),
+        ({"type": "function", "name": "mcp_send"}, 2),
+    ],
+)
+def test_a_lost_body_is_not_asked_for_again_if_the_server_may_have_acted(start_proxy, upstream, tool, sent):
+    upstream.script(target=Raw(b'{"output": [', end="cut"))
+    body = {"model": "m", "input": "Go.", "store": False, "tools": [tool]}
+    response = start_proxy(TARGET_PROTOCOL="responses").post("/v1/responses", body)
+    assert (response.status_code, len(upstream.seen), "x-should-retry" in response.headers) == (502, sent, sent == 1)

@@ -160,14 +160,14 @@ def test_a_targets_own_error_keeps_its_status_and_words_but_not_the_key(proxy, u
 def test_a_targets_own_error_may_come_as_an_event(proxy, upstream):
     upstream.script(target=Raw(b"event: error\n" + sse({"error": {"message": "No.", "code": "moderation"}}), 500))
     answer = proxy.chat(stream=True)
-    assert (answer.error, answer.verdict) == ((500, "moderation"), ("declined",))
+    assert (answer.error, answer.verdict) == ((400, "moderation"), ("declined",))
     assert answer.body["error"]["message"] == "No."
 
 
 def test_a_slow_stream_gets_keep_alives_and_then_its_reply(start_proxy, upstream):
     upstream.script(target=Raw(as_sse(says("Hi.")), delay=0.5), classify=PASS)
     answer = start_proxy(SOMA_HEARTBEAT_SECONDS=0.05).chat(stream=True)
-    assert answer.response.text.startswith(": keep-alive\n\n")
+    assert answer.events[0]["choices"] == [{"index": 0, "delta": {}, "finish_reason": None}]
     assert (answer.content, answer.verdict, "X-Soma-Outcome" in answer.headers) == ("Hi.", ("pass",), False)
 
 

@@ -7,10 +7,15 @@ from collections.abc import Iterator
 from _soma.completion import Ask, Json, member
 from _soma.doors.base import Door, Progress
 from _soma.doors.chat.stream import ChunkWriter
-from _soma.errors import SomaError, UpstreamError, invalid_request
+from _soma.doors.outcome import error_members
+from _soma.errors import SomaError, invalid_request
+from _soma.provider_errors import OVERFLOW, QUOTA, RATE_LIMIT, Meaning
 from _soma.report import Report, Result
 from _soma.wire import sse
 from _soma.wire.fields import Fields
+from _soma.wire.strict_json import readable
+
+_ERROR_TYPES: dict[Meaning | None, str] = {QUOTA: "insufficient_quota", RATE_LIMIT: "rate_limit_error"}
 
 
 class ChatDoor(Door):
@@ -49,17 +54,20 @@ class ChatDoor(Door):
         return self._writer.finish(answer, chunk_chars, postlude=self._include_usage)
 
     def keep_alive(self) -> bytes:
-        return b": keep-alive\n\n"
+        return self._writer.keep_alive(self._named({}))
 
     def error(self, error: SomaError, report: Report) -> Json:
         kind = "invalid_request_error" if error.status < 500 else "server_error"
-        detail = {"message": error.wording, "type": kind, "param": error.param, "code": error.code}
-        if isinstance(error, UpstreamError):
-            detail |= {**error.detail, "message": error.wording}
-        return {"error": detail, **report.account()}
+        detail = {"type": _ERROR_TYPES.get(error.meaning, kind), "param": error.param, **error_members(error)}
+        return {"error": {"message": error.wording, **detail}, **report.account()}
 
     def error_event(self, error: SomaError, report: Report) -> bytes:
-        return sse.encode(self.error(error, report))
+        body = self.error(error, report)
+        if error.meaning is OVERFLOW:
+            # With no status to go by, opencode compacts only for a message that is itself this event in JSON.
+            inner = {"code": OVERFLOW.code, "message": error.wording}
+            body["error"]["message"] = readable({"type": "error", "error": inner})
+        return sse.encode(body)
 
     def _named(self, completion: Json) -> Json:
         return {

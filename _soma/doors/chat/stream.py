@@ -27,11 +27,19 @@ class ChunkWriter:
     def __init__(self) -> None:
         self.head: Json = {}
         """What every chunk repeats, once the first has gone live."""
+        self._identity: Json = {}
+        """The id and time of a keep-alive that went before the reply. Accumulators drop a chunk with another id."""
         self._gone: Counter[str] = Counter()
 
     def start(self, completion: Json) -> bytes:
-        self.head = _head(completion)
+        self.head = _head(completion) | self._identity
         return _chunk(self.head, 0, {"role": "assistant"})
+
+    def keep_alive(self, stand_in: Json) -> bytes:
+        """An empty chunk, since SDKs hide comments from a client's timer. `stand_in` names a reply that is not here."""
+        if not (self.head or self._identity):
+            self._identity = {"id": stand_in["id"], "created": stand_in["created"]}
+        return _chunk(self.head or _head(stand_in) | self._identity, 0, {})
 
     def live(self, progress: Progress, size: int) -> Iterator[bytes]:
         for field, text in progress.pieces:
@@ -40,11 +48,13 @@ class ChunkWriter:
 
     def finish(self, completion: Json, size: int, postlude: bool) -> Iterator[bytes]:
         """With no `postlude`, usage, cost and the report ride on the last finish chunk, so `choices[0]` never fails."""
-        head = _head(completion) | self.head
+        head = _head(completion) | self._identity | self.head
         closing = {key: completion[key] for key in _CLOSING_MEMBERS if completion.get(key) is not None}
         if isinstance(closing.get("usage"), dict):
             closing["usage"] = _valid_usage(closing["usage"])
         extras = _extras(completion, head)
+        if self._identity:
+            extras["native_id"] = completion.get("id")
         for position, choice in enumerate(completion["choices"]):
             index = choice["index"] if type(choice.get("index")) is int and not self.head else position
             yield from (_chunk(head, index, delta) for delta in self._unwritten(choice["message"], size))

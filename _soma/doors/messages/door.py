@@ -7,8 +7,9 @@ from _soma.doors.base import Door, Progress
 from _soma.doors.messages.output import message_of, message_so_far, partial_input
 from _soma.doors.messages.request import read_request
 from _soma.doors.messages.stream import MessageWriter
-from _soma.doors.outcome import is_overflow
-from _soma.errors import SomaError, UpstreamError
+from _soma.doors.outcome import error_members
+from _soma.errors import SomaError
+from _soma.provider_errors import OVERFLOW, QUOTA
 from _soma.report import Report, Result
 from _soma.wire import sse
 from _soma.wire.fields import Fields
@@ -65,12 +66,11 @@ class MessagesDoor(Door):
         return sse.encode({"type": "ping"}, "ping")
 
     def error(self, error: SomaError, report: Report) -> Json:
-        given = error.detail if isinstance(error, UpstreamError) else {}
-        kind = given["type"] if given.get("type") in _KNOWN_TYPES else _error_type(error)
-        wording = error.wording
-        if is_overflow(error) and _OVERFLOW_WORDS not in wording:
-            wording = f"{_OVERFLOW_WORDS}: {wording}"
-        detail = {"code": error.code, **given, "type": kind, "message": wording}
+        detail = error_members(error)
+        if detail.get("type") not in _KNOWN_TYPES or (error.meaning and detail["type"] == "api_error"):
+            detail["type"] = _error_type(error)
+        if error.meaning is OVERFLOW and _OVERFLOW_WORDS not in error.wording:
+            detail["message"] = f"{_OVERFLOW_WORDS}: {error.wording}"
         return {"type": "error", "error": detail, **report.account()}
 
     def error_event(self, error: SomaError, report: Report) -> bytes:
@@ -84,4 +84,6 @@ def _encoded(event: Json) -> bytes:
 def _error_type(error: SomaError) -> str:
     if error.code == "overloaded":
         return "overloaded_error"
+    if error.meaning is QUOTA:
+        return "billing_error"
     return _ERROR_TYPES.get(error.status) or ("invalid_request_error" if error.status < 500 else "api_error")

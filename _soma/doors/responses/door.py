@@ -9,14 +9,15 @@ from _soma import task
 from _soma.completion import Ask, Json, Marks, Native, is_text, without
 from _soma.doors.base import Door, Progress
 from _soma.doors.chat.door import ChatDoor
-from _soma.doors.outcome import extras, is_overflow, unknown_finish
+from _soma.doors.outcome import error_members, extras, unknown_finish
 from _soma.doors.responses.history import Records, StoredTurn, earlier_items, resolved
 from _soma.doors.responses.output import ending, items_so_far, revised_items, translated_items, usage_of
 from _soma.doors.responses.request import chat_request, check_supported, echoed, includes, native_request, own_items
 from _soma.doors.responses.stream import ItemWriter
 from _soma.doors.responses.tools import Toolbox
-from _soma.errors import SomaError, UpstreamError
-from _soma.report import Report, Result
+from _soma.errors import SomaError
+from _soma.provider_errors import OVERFLOW, QUOTA
+from _soma.report import Reason, Report, Result
 from _soma.wire import sse
 from _soma.wire.fields import Fields, present
 
@@ -126,6 +127,10 @@ class ResponsesDoor(Door):
         yield self._event(f"response.{answer['status']}", {"response": answer})
 
     def keep_alive(self) -> bytes:
+        # Accumulators take `response.in_progress` for the whole state, so it would erase the items that have gone.
+        if words := self._writer.last_words:
+            empty = words.event("")
+            return self._event(empty["type"], empty)
         names = ["response.in_progress"] if self._created else ["response.created", "response.in_progress"]
         self._created = True
         return b"".join(self._event(name, {"response": self._pending}) for name in names)
@@ -137,7 +142,8 @@ class ResponsesDoor(Door):
         """OpenAI's SDKs raise on the `error` event; Codex reads `response.failed`."""
         opening = b"" if self._created else self.keep_alive()
         body = self.error(error, report)
-        failure = {"code": _failure_code(error), "message": error.wording}
+        failure = {"code": _failure_code(error, report), "message": error.wording}
+        body["error"] |= failure
         failed = {**self._pending, **body, "status": "failed", "error": failure}
         raised = self._event("error", {**failure, "param": error.param, **body})
         return opening + raised + self._event("response.failed", {"response": failed})
@@ -155,13 +161,10 @@ def with_history(records: Records, body: Json) -> Json:
     return native_request(request, items) if items else body
 
 
-def _failure_code(error: SomaError) -> str:
-    """Clients act on OpenAI's codes, and send the request again after any other, which a decline must not cause."""
-    if error.declined:
+def _failure_code(error: SomaError, report: Report) -> str:
+    """The code that makes a client do the right thing. After one that it does not know, it sends the request again."""
+    is_never_resent = error.meaning in (OVERFLOW, QUOTA)
+    if error.declined or (Reason.SERVER_ACTED in report.reasons and not is_never_resent):
         return "invalid_prompt"
-    if is_overflow(error):
-        return "context_length_exceeded"
-    code = error.detail.get("code") if isinstance(error, UpstreamError) else None
-    if isinstance(code, str) and code:
-        return code
-    return "rate_limit_exceeded" if error.status == 429 else error.code
+    code = error.meaning.code if error.meaning else error_members(error)["code"]
+    return code if isinstance(code, str) and code else error.code

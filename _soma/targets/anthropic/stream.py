@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from _soma.completion import Json, Native, without
-from _soma.errors import SomaError, stream_error
+from _soma.errors import SomaError, StreamError
 from _soma.targets.anthropic.reply import completion_of
 from _soma.targets.base import Assembler, Reading, join_text
 from _soma.targets.envelope import arguments_text, finish_reason
@@ -50,7 +50,7 @@ class MessageAssembler(Assembler):
     def on_event(self, name: str, event: Json) -> None:
         kind = self.typed(event.get("type"), str, "an event's type") or name
         if kind == "error":
-            raise stream_error(event)
+            raise StreamError(event)
         if event.get("cost") is not None:
             self._message["cost"] = event["cost"]
         if kind == "ping":
@@ -61,6 +61,9 @@ class MessageAssembler(Assembler):
             self._start(self.typed(event.get("message"), dict, "`message`"))
         elif kind.startswith(("content_block_", "message_")):
             self._continue(kind, event)
+            if self._concluded:
+                is_closed = not any(block.is_open for block in self._blocks.values())
+                self.track_finish(is_closed and bool(self._message.get("stop_reason")), kind.startswith("content_"))
 
     def on_done(self) -> None:
         if not self.ended:
@@ -144,6 +147,7 @@ class MessageAssembler(Assembler):
         if block.call is not None:
             self.typed(start.get("name"), str, "a tool call's name")
             self._calls += 1
+            self.steps += 1
         if kind in _CHANNELS:
             self._add_text(block, kind, start.get(kind))
         self._blocks[index] = block
@@ -165,18 +169,23 @@ class MessageAssembler(Assembler):
             block.members["citations"].append(delta.get("citation"))
         else:
             _update(block.members, without(delta, "type"))
+            self.steps += any(without(delta, "type").values())
 
     def _add_text(self, block: _Block, name: str, given: Any) -> None:
         text = self.typed(given, str, f"`{name}`")
         block.texts.setdefault(name, []).append(text)
         if text and name in _CHANNELS:
             self.deltas.append((0, _CHANNELS[name], text))
+        elif text:
+            self.steps += 1
 
     def _add_json(self, block: _Block, fragment: str) -> None:
         if fragment:
             block.json.append(fragment)
             if block.call is not None:
                 self.deltas.append((0, f"arguments.{block.call}", fragment))
+            else:
+                self.steps += 1
 
     def _close(self, block: _Block) -> None:
         # An empty `input` at the start is a placeholder; any other is the whole value, unless deltas replaced it.

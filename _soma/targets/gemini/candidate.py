@@ -29,6 +29,7 @@ class CandidateBuilder:
         self._arguments: Arguments | None = None
         """Those of the last call, while more of them may come."""
         self._opaque: list[Json] = []
+        self._is_running_tool = False
         self._tokens: list[Json] = []
 
     def add(self, candidate: Json) -> None:
@@ -43,6 +44,11 @@ class CandidateBuilder:
         if word not in ("", "FINISH_REASON_UNSPECIFIED") and not self._is_final():
             finish_reason(word)
             self.finish = word
+
+    def is_over(self) -> bool:
+        """Whether it has a finish that nothing should follow: no call is open, and no server tool is running."""
+        is_waiting = self._arguments is not None or self._is_running_tool
+        return bool(self.finish) and (self._is_final() or not is_waiting)
 
     def end(self, is_blocked: bool) -> None:
         """The reply is over. A call that is still open is a fault, unless the reply admits that it was cut."""
@@ -91,6 +97,8 @@ class CandidateBuilder:
             self._signature = signature or self._signature
         else:
             self._opaque.append(part)
+            self._assembler.steps += 1
+            self._is_running_tool = "executableCode" in part or "toolCall" in part
             # The server's own tool loop says STOP at each step; a result after that shows that more is to come.
             if not self._is_final() and ("codeExecutionResult" in part or "toolResponse" in part):
                 self.finish = ""
@@ -115,6 +123,7 @@ class CandidateBuilder:
         if signature:
             call["extra_content"] = {"google": {"thought_signature": signature}}
         self._arguments.add(given)
+        self._assembler.steps += bool(name or given.get("partialArgs"))
         if not given.get("willContinue"):
             self._close_call(arguments_text(self._arguments.value()))
 

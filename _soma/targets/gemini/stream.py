@@ -7,7 +7,7 @@ The protocol has no end marker: a stream is whole when it ends after every candi
 from typing import Any
 
 from _soma.completion import Json, member, without
-from _soma.errors import stream_error
+from _soma.errors import StreamError
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.gemini.candidate import CandidateBuilder
 from _soma.targets.usage import chat_usage, count
@@ -25,16 +25,21 @@ class ContentAssembler(Assembler):
         self._usage: Json = {}
         self._candidates: dict[int, CandidateBuilder] = {}
         self._block_reason = ""
+        self._has_finish = False
 
     def on_event(self, name: str, event: Json) -> None:
         if self.ended:
             raise self.fault("data came after [DONE]")
+        deltas_before, steps_before = len(self.deltas), self.steps
         self._merge_members(event)
         if reason := member(event, "promptFeedback", "blockReason"):
             self._block_reason = self.typed(reason, str, "`blockReason`")
         for position, candidate in enumerate(self.typed(event.get("candidates"), list, "`candidates`")):
             index = self.typed(candidate, dict, "a candidate").get("index")
             self._candidate(index if type(index) is int else position).add(candidate or {})
+            self._has_finish = self._has_finish or "finishReason" in (candidate or ())
+        if self._has_finish or self._block_reason:
+            self.track_finish(self._is_finished(), len(self.deltas) > deltas_before or self.steps > steps_before)
 
     def on_done(self) -> None:
         """Some gateways add the marker, but only a finish reason says that the reply is whole."""
@@ -52,7 +57,7 @@ class ContentAssembler(Assembler):
         if type(body) is list:
             for event in body:
                 if member(event, "error") is not None:
-                    raise stream_error(event)
+                    raise StreamError(event)
                 self.on_event("", self.typed(event, dict, "an item"))
             return self.on_end()
         self.on_event("", self.typed(body, dict, "the body"))
@@ -81,6 +86,11 @@ class ContentAssembler(Assembler):
                 self._members.setdefault(_FIRST_WINS[name], value)
             elif name not in _FIRST_WINS and value is not None:
                 self._members[name] = value
+
+    def _is_finished(self) -> bool:
+        candidates = self._candidates.values()
+        is_over = len(candidates) >= self._asked_candidates and all(one.is_over() for one in candidates)
+        return is_over or bool(self._block_reason)
 
     def _require_end(self) -> None:
         finished = [bool(candidate.finish) for candidate in self._candidates.values()]

@@ -154,6 +154,8 @@ class CallList:
         call = self._call_for(_index_of(fragment), call_id, name, arguments)
         if name or not (arguments or call.arguments.parts) or call.id.goes_on_with(call_id):
             call.id.add(call_id)
+        if name and not call.name.size:
+            self._assembler.steps += 1
         call.name.add(name)
         if inner:
             call.kind = call.kind or kind

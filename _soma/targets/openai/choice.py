@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from _soma.completion import REASONING_FIELDS, Json, member, text_of, without
-from _soma.errors import stream_error
+from _soma.errors import StreamError
 from _soma.targets.base import Assembler, join_text
 from _soma.targets.envelope import finish_reason
 from _soma.targets.openai.calls import CallList
@@ -105,6 +105,7 @@ class ChoiceBuilder:
             raise self._assembler.fault(f"`{key}` has the wrong type")
         elif key not in ("role", "index"):
             _append_or_replace(self._message, key, value)
+            self._assembler.steps += type(value) is list and bool(value)  # such as images
 
     def _add_within(self, owner: Json, given: Json, name: str, texts: tuple[str, ...]) -> None:
         for key, value in given.items():
@@ -119,6 +120,7 @@ class ChoiceBuilder:
         details = self._message.setdefault("reasoning_details", [])
         if not (details and _continues(details[-1], detail)):
             details.append({})
+            self._assembler.steps += bool(detail.get("data"))
         self._add_within(details[-1], detail, "reasoning_details", _DETAIL_TEXTS)
 
     def _add_logprobs(self, logprobs: Any) -> None:
@@ -130,8 +132,8 @@ class ChoiceBuilder:
 
 def read_finish(choice: Json, assembler: Assembler) -> str | None:
     """A choice's finish reason, if it has one. Raises if the choice reports a failure."""
-    if choice.get("error") is not None:
-        raise stream_error(choice)
+    if choice.get("error") is not None or choice.get("finish_reason") == "error":
+        raise StreamError(choice)
     word = choice.get("finish_reason")
     if word is None or word == "":
         return None

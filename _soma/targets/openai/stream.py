@@ -91,7 +91,8 @@ class ChatAssembler(Assembler):
         return [self._choices[index] for index in sorted(self._choices)]
 
     def _read_event(self, event: Json) -> None:
-        self._run, deltas_before, has_call = None, len(self.deltas), False
+        self._run, deltas_before, steps_before = None, len(self.deltas), self.steps
+        has_call = has_finish = False
         try:
             if self._state is not _State.OPEN:
                 self._accept_postlude(event)
@@ -105,6 +106,7 @@ class ChatAssembler(Assembler):
                     self._choices[index] = ChoiceBuilder(self, index)
                 self._choices[index].add(choice)
                 has_call = has_call or bool((choice.get("delta") or {}).get("tool_calls"))
+                has_finish = has_finish or self._choices[index].finish is not None
         except SomaError:
             self._unread = objects(event.get("choices"))
             for choice in self._unread:
@@ -114,7 +116,9 @@ class ChatAssembler(Assembler):
             self._usage_came_last = False
         elif event.get("usage"):
             self._usage_came_last = True
-        if len(self.deltas) == deltas_before + 1:
+        if has_finish or self.finished:
+            self.track_finish(self._is_finished(), len(self.deltas) > deltas_before or self.steps > steps_before)
+        if len(self.deltas) == deltas_before + 1 and not self.finished:
             self._run = Run.start(event, *self.deltas[-1][:2])
 
     def _merge_members(self, event: Json) -> None:
@@ -137,11 +141,14 @@ class ChatAssembler(Assembler):
             raise self.fault("data came after [DONE]")
         self._state = _State.POSTLUDE
 
+    def _is_finished(self) -> bool:
+        return len(self._choices) >= self._asked_choices and all(one.finish for one in self._choices.values())
+
     def _require_end(self) -> None:
         finished = [builder.finish is not None for builder in self._choices.values()]
         if not finished:
             raise self.fault("it ended without any choice" + ("" if self.ended else " or [DONE]"))
-        if not self.ended and not (all(finished) and len(finished) >= self._asked_choices):
+        if not self.ended and not self._is_finished():
             raise self.fault("it ended with neither a finish reason nor [DONE]")
         if all(finished):
             return

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from _soma.completion import Json, Native, calls_of, member, without
-from _soma.errors import stream_error
+from _soma.errors import StreamError
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.envelope import finish_reason
 from _soma.targets.responses.item import Item, checked
@@ -44,7 +44,7 @@ class ResponseAssembler(Assembler):
     def on_event(self, name: str, event: Json) -> None:
         kind = self.typed(event.get("type"), str, "an event's type") or name
         if kind in ("error", "response.error"):
-            raise stream_error(event)
+            raise StreamError(event)
         if event.get("cost") is not None:
             self._response["cost"] = event["cost"]
         if not kind.startswith("response."):
@@ -64,6 +64,8 @@ class ResponseAssembler(Assembler):
             if self._items:
                 raise self.fault("response.created came after some output")
             self._response |= without(self.typed(event.get("response"), dict, "`response`"), "output", "usage")
+        elif event.get("delta") or event.get("partial_image_b64"):  # a hosted tool is at work
+            self.steps += 1
 
     def on_done(self) -> None:
         if not self.ended:
@@ -110,6 +112,7 @@ class ResponseAssembler(Assembler):
         item = self._items[index] = Item(value)
         self._latest, item.call = index, self._calls
         self._calls += value["type"] in CALL_TEXTS
+        self.steps += value["type"] in CALL_TEXTS
         self.parts += 1
         return item
 
@@ -117,6 +120,7 @@ class ResponseAssembler(Assembler):
         item = self._items.get(index) or self._open(index, value)
         if item.value["type"] != value["type"] or (item.is_done and item.value != value):
             raise self.fault("two items have one index")
+        self.steps += not item.is_done
         item.value, item.is_done = value, True
 
     def _extend(self, event: Json, home: str, kind: str, channel: str) -> None:
@@ -143,7 +147,7 @@ class ResponseAssembler(Assembler):
             status = self.typed(response.get("status"), str, "`status`") or status
         self._response["status"] = status
         if status in ("failed", "cancelled") or response.get("error"):
-            raise stream_error(response if response.get("error") else {"code": status})
+            raise StreamError(response if response.get("error") else {"code": status})
         if status not in ("completed", "incomplete"):
             raise self.fault("the response is not finished")
 
