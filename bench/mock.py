@@ -17,7 +17,7 @@ from bench import agent, streams
 from bench.bodies import APIS, Api, plain_text
 from bench.floods import FLOODS
 
-FAULTS = ("cut", "early_end", "stall", "reset", "429")
+FAULTS = ("cut", "early_end", "stall", "warm_stall", "reset", "429")
 _STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
@@ -67,10 +67,20 @@ class Mock:
             writer.write(reply[:-40] if order.fault else reply)
         if order.fault == "stall":
             await reader.read()
+        elif order.fault == "warm_stall":
+            await _keep_warm(reader, writer, is_stream=bool(request.get("stream")))
         elif order.fault == "reset":
             writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         if order.fault:
             writer.close()
+
+
+async def _keep_warm(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, is_stream: bool) -> None:
+    """Fills a stream's stall with comments and empty deltas until the caller leaves. A body just stalls."""
+    while not (reader.at_eof() or writer.is_closing()):
+        if is_stream:
+            writer.write(_framed(b": still here\n\n") + _framed(streams.chunk({"content": ""})))
+        await asyncio.sleep(0.1)
 
 
 async def _flood(order: Order, writer: asyncio.StreamWriter) -> None:
