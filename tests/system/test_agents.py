@@ -1,20 +1,14 @@
-"""Real agent clients finish a task through soma, in front of a target whose first answer is a call written as text.
-
-Each client gets a scratch home, no telemetry, and a closed loopback port as its proxy, so it can reach nothing else.
-"""
+"""Real agent clients finish a task through soma, in front of a target whose first answer is a call written as text."""
 
 import importlib.util
 import json
-import os
-import shutil
-import subprocess
 import sys
 
 import pytest
 
 from tests.doors.talk import raw
-from tests.support.proxy import free_port
 from tests.support.upstream import NO, PASS, call, calls, says
+from tests.system.clients import codex, needs, run
 from tests.targets import replies
 
 pytestmark = pytest.mark.system
@@ -43,10 +37,6 @@ async def main():
 
 asyncio.run(main())
 """
-
-
-def needs(program):
-    return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not on PATH")
 
 
 def saying(protocol, words):
@@ -93,33 +83,6 @@ def scene(upstream, start_upstream, start_proxy, tmp_path):
         )
 
     return start
-
-
-def run(command, folder, **settings):
-    home = folder / "home"
-    home.mkdir(exist_ok=True)
-    nowhere = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), f"http://127.0.0.1:{free_port()}")
-    environment = {"PATH": os.environ["PATH"], "HOME": str(home), "NO_PROXY": "127.0.0.1", **nowhere, **settings}
-    options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 120}
-    return subprocess.run(command, cwd=folder, env=environment, **options)
-
-
-def codex(proxy, folder, model="local", web_search="disabled"):
-    settings = (
-        'model_provider="soma"',
-        f'model_providers.soma={{name="soma", base_url="{proxy.url}", wire_api="responses", stream_max_retries=0}}',
-        f'web_search="{web_search}"',
-        "analytics.enabled=false",
-        "feedback.enabled=false",
-        "check_for_update_on_startup=false",
-        'otel.metrics_exporter="none"',
-        "features.plugins=false",
-        "features.apps=false",
-    )
-    options = [f"--config={setting}" for setting in settings]
-    return run(
-        ["codex", "exec", "--skip-git-repo-check", "-s", "workspace-write", "-m", model, *options, "Go."], folder
-    )
 
 
 def assert_finished(result, upstream, protocol):
