@@ -11,8 +11,6 @@ from _soma.completion import Ask, Generation, with_message, without
 from _soma.conversation.view import Conversation
 from _soma.doors.base import Progress
 from _soma.errors import SomaError
-from _soma.live.released import Released
-from _soma.live.tap import tap_for
 from _soma.repair.pipeline import Pipeline
 from _soma.repair.policy import Policy
 from _soma.repair.prompts import Prompts
@@ -25,6 +23,8 @@ from _soma.transport.watch import Watch, Watchdog
 from _soma.upstream.caller import Caller
 from _soma.upstream.shared import Shared
 from _soma.upstream.upstream import Upstream
+from _soma.watch.released import Released
+from _soma.watch.tap import tap_for
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from _soma.completion import Json, calls_of, is_text, text_of, with_message, without
-from _soma.live.released import Released
 from _soma.repair.review import Review
 from _soma.repair.trail import Delivery
 from _soma.thinking import without_thinking
+from _soma.watch.released import Released
 
 
 def fitted(released: Released, first: Review, last: Delivery) -> Delivery:

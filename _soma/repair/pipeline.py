@@ -12,7 +12,6 @@ from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, calls_of, undeliverable, without
 from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
-from _soma.live.released import Released
 from _soma.repair.bounds import bounds_for
 from _soma.repair.fields import fields_of
 from _soma.repair.judge import Judge
@@ -25,6 +24,7 @@ from _soma.repair.trail import Delivery
 from _soma.repair.transform import Transforms
 from _soma.report import OUTCOMES, Report, Result
 from _soma.settings.options import Options
+from _soma.watch.released import Released
 
 
 class Pipeline:

@@ -13,13 +13,13 @@ from _soma.conversation.demand import NOT_APPLICABLE
 from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import has_reservation
 from _soma.lazy import cached_property
-from _soma.live.released import Released
 from _soma.repair.bounds import bounds_for
 from _soma.repair.gate import Gate
 from _soma.repair.judge import Judge
 from _soma.repair.policy import Policy
 from _soma.repair.transform import Transforms
 from _soma.report import Reason, Report
+from _soma.watch.released import Released
 
 State = Literal["sound", "unchecked", "truncated", "declined", "defective", "held", "rejected"]
 """A `defective` draft has the gate's consent to a remedy. A `held` one has a defect too, and got no answer."""

@@ -10,7 +10,6 @@ from _soma.declines.reply import shows_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import ClientGoneError, SomaError, UpstreamError, invalid_request
 from _soma.hosted import may_act, server_acted_in
-from _soma.live.tap import Tap
 from _soma.provider_errors import Rejected
 from _soma.report import Call, Reason, Report
 from _soma.targets import TARGETS
@@ -21,6 +20,7 @@ from _soma.upstream.caller import Caller
 from _soma.upstream.chain import may_fall_back
 from _soma.upstream.replies import assemble, read_json, redacted, require_success, returned_headers
 from _soma.upstream.shared import Shared
+from _soma.watch.tap import Tap
 from _soma.wire.strict_json import Document
 
 _TARGET_STAGES = ("target", "retry")

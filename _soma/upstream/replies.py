@@ -8,12 +8,12 @@ from typing import Any
 
 from _soma.completion import Json
 from _soma.errors import SomaError, UpstreamError
-from _soma.live.tap import Tap
 from _soma.provider_errors import ProviderError, error_in
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.openai.stream import ChatAssembler
 from _soma.transport.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
 from _soma.transport.watch import Watch
+from _soma.watch.tap import Tap
 from _soma.wire import strict_json
 
 _POSTLUDE_SECONDS = 0.5

@@ -6,7 +6,7 @@ import pytest
 
 import soma
 from _soma.conversation.view import Conversation
-from _soma.live.tail import Tail
+from _soma.watch.tail import Tail
 from tests.checks.cases import NEAR_MISSES, each
 from tests.checks.findings.tool_call_in_text import DIALECTS
 from tests.checks.turns import CALL, LOOP, MAIL, request

@@ -9,13 +9,13 @@ import regex
 from _soma.completion import REASONING_FIELDS
 from _soma.conversation.view import Conversation
 from _soma.doors.base import Piece
-from _soma.live.hazards import Hazard, Risk, hazards_for
-from _soma.live.released import Released
-from _soma.live.repeats import Repeats
-from _soma.live.thought import Thought
 from _soma.markup import channels
 from _soma.markup.calls import REACH
 from _soma.targets.base import join_text
+from _soma.watch.hazards import Hazard, Risk, hazards_for
+from _soma.watch.released import Released
+from _soma.watch.repeats import Repeats
+from _soma.watch.thought import Thought
 
 _CLOSING_TAG = regex.compile("|".join(map(regex.escape, [*channels.TEMPLATE_BLOCKS.values(), channels.FINAL_HEADER])))
 

@@ -10,10 +10,10 @@ from _soma.checks.base import Check
 from _soma.completion import Ask, Json, Notes, reasoning_of, text_of, without
 from _soma.conversation.view import Conversation
 from _soma.doors.base import Piece, Progress
-from _soma.live.released import Released
-from _soma.live.tail import NoTail, Tail
 from _soma.settings.options import Options
 from _soma.targets.base import Assembler
+from _soma.watch.released import Released
+from _soma.watch.tail import NoTail, Tail
 
 
 def tap_for(ask: Ask, options: Options, own: Iterable[Check], show: Callable[[Progress], None]) -> "Tap | None":
