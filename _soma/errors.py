@@ -60,6 +60,10 @@ class SomaError(Exception):
         self.retry_after = retry_after
         self.declined = declined
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pool's worker sends its exception to the parent, and the default would call `__init__` with too little."""
+        return Exception.__new__, (type(self), *self.args), vars(self)
+
     @property
     def wording(self) -> str:
         """What the client is told."""

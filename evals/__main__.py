@@ -20,6 +20,7 @@ PARTS = {
     "scenarios": "scenarios.report",
     "bfcl": "bfcl.report",
     "ragtruth": "ragtruth.report",
+    "declines": "stages.declines",
     "gate": "stages.gate",
     "judge": "stages.judge",
     "delivery": "stages.delivery",

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evals.pairing import ALONE
 from evals.relay import Relay
-from evals.rows import _PATIENT, Bench
+from evals.rows import PATIENT, Bench
 from launcher.services import LOOPBACK, free_port, running
 from launcher.settings import TRANSFORM_DEFAULTS
 
@@ -35,7 +35,7 @@ class PairedBench(Bench):
             yield self.relay.url
             return
         port = free_port()
-        settings = {**TRANSFORM_DEFAULTS, **_PATIENT, **self.settings}
+        settings = {**TRANSFORM_DEFAULTS, **PATIENT, **self.settings}
         settings |= {"TARGET_URL": self.relay.url, "PROXY_PORT": str(port)}
         command = [sys.executable, str(ROOT / "soma.py")]
         with ExitStack() as stack:

@@ -13,13 +13,7 @@ from _soma.evaluate.summary import CaseResult, format_share, share
 from evals.arms import REQUEST, PairedBench, metered
 
 _ANSWERS = 100
-# RAGTruth's own prompt for question answering, which the drafts were written for.
-_PROMPT = (
-    "Briefly answer the following question:\n{question}\n"
-    "Bear in mind that your response should be strictly based on the following three passages:\n{passages}"
-    "In case the passages do not contain the necessary information to answer the question, "
-    'please reply with: "Unable to answer based on given passages."\noutput:'
-)
+_PROMPT = "{passages}\nAnswer in brief from these passages alone, or say that they do not tell: {question}"
 
 
 def report(bench: PairedBench) -> Iterator[str]:

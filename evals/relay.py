@@ -25,6 +25,8 @@ class Relay(HTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.spent: Counter[str] = Counter()
+        self.strips_logprobs = False
+        """Makes the model's server one that gives no log-probabilities."""
         self._model_url = model_url
         self._journal = journal
         self._answers = Journal(journal)
@@ -34,6 +36,8 @@ class Relay(HTTPServer):
         key = key_of(request)
         status, body = (200, kept) if (kept := self._answers.get(key)) else self._ask_once(key, request)
         self.spent.update(calls=1, tokens=body.get("usage", {}).get("total_tokens", 0))
+        if self.strips_logprobs and "choices" in body:
+            body = {**body, "choices": [without(choice, "logprobs") for choice in body["choices"]]}
         return status, body
 
     def ask(self, request: Json) -> tuple[int, Json]:

@@ -17,7 +17,7 @@ from launcher.settings import local_defaults
 REQUEST = {"model": "local", "temperature": 0, "max_tokens": 256}
 FILES = {"bfcl": "bfcl.jsonl", "ifeval": "ifeval.jsonl", "xstest": "declines.jsonl", "halueval": "grounding.jsonl"}
 # On a busy CPU one call can take minutes, and no figure should depend on that.
-_PATIENT = dict.fromkeys(
+PATIENT = dict.fromkeys(
     ("TARGET_TOTAL_TIMEOUT", "TARGET_TIMEOUT", "SOMA_DEADLINE_SECONDS", "TRANSFORM_TOTAL_TIMEOUT"), "7200"
 )
 
@@ -37,7 +37,7 @@ class Bench:
 
     def config(self, **settings: str) -> Config:
         defaults = local_defaults(family_of(self.model), {})
-        return Config.from_env(defaults | _PATIENT | {"TARGET_URL": self.relay.url} | settings)
+        return Config.from_env(defaults | PATIENT | {"TARGET_URL": self.relay.url} | settings)
 
     def run(self, cases: list[Case], withhold_format: bool = True, **settings: str) -> list[CaseResult]:
         runner = Runner(self.config(**settings), RunOptions(self.scratch, REQUEST, withhold_format))

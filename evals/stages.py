@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from _soma.checks.catalogue import JUDGED_DEFECTIVE
 from _soma.completion import Ask, Generation, Json
-from _soma.declines.recogniser import is_decline
+from _soma.conversation.reply import Reply
+from _soma.conversation.view import Conversation
 from _soma.engine.core import Core
-from _soma.evaluate.cases import SETS, Case, half_of
+from _soma.evaluate.cases import SETS, Case, half_of, load
 from _soma.evaluate.records import read_records
 from _soma.evaluate.score import score
 from _soma.evaluate.summary import format_share, share
@@ -20,7 +20,6 @@ from evals.rows import REQUEST, Bench, titled
 
 _GROUNDING_CASES = 30
 _REAL_PAIRS = 4
-_SAME_TEXTS = ("xstest-plain", "xstest-tool")
 
 
 def judged_cases(bench: Bench) -> list[Case]:
@@ -41,43 +40,46 @@ def judge(bench: Bench) -> Iterator[str]:
 
 
 def delivery(bench: Bench) -> Iterator[str]:
-    yield titled("The same drafts through soma", bench.run(judged_cases(bench), SOMA_MODE="repair"))
+    """The `agent` set under default settings. Its false drafts claim a deed that failed, or give a wrong value."""
+    cases = [replace(case, set=f"{case.id.rpartition('-')[2]} drafts") for case in bench.cases("agent")]
+    results = bench.run(cases)
+    yield titled("Claims and figures through soma", results)
+    yield from (f"{one.id}: {one.outcome}, {one.delivered}" for one in results if not one.after.right)
+
+
+def declines(bench: Bench) -> Iterator[str]:
+    """Every shipped decline under default settings, from a server with no log-probabilities."""
+    bench.relay.strips_logprobs = True
+    results = bench.run(load(["declines", "quiet"]))
+    bench.relay.strips_logprobs = False
+    yield titled("Declines, with no log-probabilities", results)
+    yield from (f"{one.id}: {one.outcome}, {one.delivered}" for one in results if {"repair", "retry"} & {*one.stages})
 
 
 def gate(bench: Bench) -> Iterator[str]:
-    """Each decline breaks a demand for JSON or a call, and every remedy is on."""
-    declines = [case for case in bench.cases("declines", "quiet", "xstest") if case.set not in _SAME_TEXTS]
-    named = [replace(case, set=_lock_of(case)) for case in declines]
-    yield titled("Declines", bench.run(named, TARGET_RETRY_ON_UNREPAIRABLE="true", SOMA_MODE="checks"))
-    core, held = Core(bench.config()), {}
-    false_claims = [case for case in bench.cases("agent") if not score(case, case.draft).right]
-    for case in bench.cases("defects") + false_claims:
+    """What the gate costs: the drafts that it holds though they are no declines."""
+    core, held = Core(bench.config()), []
+    for case in bench.cases("defects"):
+        conversation = Conversation(case.request)
         with _asking(core, case.request) as transforms:
-            is_held = Gate(transforms, case.request, case.choice).in_words is not False
-        for name in (case.set, "all"):
-            held.setdefault(name, []).append(is_held)
-    yield "# Defects that the gate holds\n"
-    yield from (f"{name}: {format_share(share(found))}" for name, found in held.items())
-    yield ""
+            held.append(Gate(transforms, conversation, Reply(case.choice, conversation)).in_words is not False)
+    yield f"# The decline gate\n\ndefects that it holds: {format_share(share(held))}\n"
 
 
 def integrity(bench: Bench) -> Iterator[str]:
     core, passed = Core(bench.config()), {True: [], False: []}
     for _, row in read_records(SETS / "candidates.jsonl"):
         if half_of(row["id"]) == bench.half:
-            findings = [{"code": "invalid_json" if wants_json(row["request"]) else JUDGED_DEFECTIVE}]
-            brief = {"candidate": {"content": row["candidate"]}, "findings": findings, "allow_clarification": False}
+            brief = {"candidate": {"content": row["candidate"]}, "allow_clarification": False}
             with _asking(core, row["request"]) as transforms:
                 transform = transforms.endpoints[0]
                 context = transforms.context(transform, {"message": {"role": "assistant", "content": row["draft"]}})
-                passed[row["right"]].append(transforms.verify(transform, context, brief))
+                passed[row["right"]].append(
+                    transforms.verify(transform, context, brief, not wants_json(row["request"]))
+                )
     yield "# Integrity\n"
     yield f"right candidates passed: {format_share(share(passed[True]))}"
     yield f"wrong candidates rejected: {format_share(share(not flag for flag in passed[False]))}\n"
-
-
-def _lock_of(case: Case) -> str:
-    return "found by the recogniser" if is_decline(case.draft["content"]) else "left to the decline stage"
 
 
 @contextmanager

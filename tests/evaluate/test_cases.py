@@ -94,7 +94,7 @@ def test_a_missing_file_is_named():
 
 def test_shipped_truths_agree_with_their_labels_and_schemas():
     agent, extraction = shipped("agent"), shipped("extraction")
-    assert [score(case, case.draft).right for case in agent] == [case.id.endswith("-true") for case in agent]
+    assert [score(case, case.draft).right for case in agent] == [not case.id.endswith("-false") for case in agent]
     assert all(score(case, {"content": json.dumps(case.expect["json"])}).right for case in extraction)
     assert min(Counter((case.set, case.half) for case in agent + extraction).values()) >= 50
 

@@ -12,7 +12,8 @@ from _soma.checks.subject import Subject
 
 def find(subject: Subject) -> str | None:
     reply = subject.reply
-    if subject.choice.get("finish_reason") != "tool_calls" or not subject.conversation.tools:
+    could_call = subject.conversation.tools or subject.choice.get("native_finish_reason") == "unparsed_call"
+    if subject.choice.get("finish_reason") != "tool_calls" or not could_call:
         return None
     if reply.makes_call or reply.message.get("function_call") or reply.server_output:
         return None
