@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import checks, compare, limits, many, nginx, scaling, soak, stock
+from bench import checks, compare, judging, limits, many, nginx, scaling, soak, stock
 from bench.peers import PEERS
 
 
@@ -13,7 +13,7 @@ def main() -> int:
     commands = parser.add_subparsers(metavar="COMMAND")
 
     for name, run, what in (
-        ("all", compare.everything, "the next three, which is the default"),
+        ("all", _everything, "`judging` and the next three, which is the default"),
         ("compare", compare.replies, "small and streamed replies"),
         ("live", compare.live, "live text"),
         ("agents", compare.agents, "agents' requests of 220 KB and 2 MB"),
@@ -28,6 +28,7 @@ def main() -> int:
     command.set_defaults(run=stock.run)
 
     commands.add_parser("checks", help="the checks alone, on costly replies").set_defaults(run=checks.run)
+    commands.add_parser("judging", help="what the judge adds to good traffic").set_defaults(run=judging.run)
     commands.add_parser("scaling", help="the cost of ten times the input").set_defaults(run=scaling.run)
     commands.add_parser("limits", help="input that is too large, too slow or too deep").set_defaults(run=limits.run)
 
@@ -47,6 +48,10 @@ def main() -> int:
     options = vars(parser.parse_args(sys.argv[1:] or ["all"]))
     _allow_descriptors(8192)
     return 0 if options.pop("run")(**options) else 1
+
+
+def _everything(peers: list[str], rounds: int) -> bool:
+    return judging.run() & compare.everything(peers, rounds)
 
 
 def _allow_descriptors(wanted: int) -> None:

@@ -16,7 +16,6 @@ from launcher.families import DEFAULT_MODEL
 PARTS = {
     "mending": "mending.report",
     "recogniser": "recogniser.report",
-    "auto": "agents.report",
     "scenarios": "scenarios.report",
     "bfcl": "bfcl.report",
     "ragtruth": "ragtruth.report",
@@ -46,7 +45,7 @@ def main() -> None:
     add("--url", default="http://127.0.0.1:8080/v1", help="llama-server (default: %(default)s)")
     add("--state", type=Path, default=Path(".soma-eval"), help="the model's answers (default: %(default)s)")
     add("--half", choices=HALVES, default="reporting", help="(default: %(default)s)")
-    add("--only", choices=PARTS, nargs="+", default=PARTS, help="some parts; the first three need no model")
+    add("--only", choices=PARTS, nargs="+", default=PARTS, help="some parts; the first two need no model")
     add = parser.add_argument_group("the paired parts: scenarios, bfcl and ragtruth").add_argument
     add("--arms", choices=ARMS, nargs="+", default=ARMS, help="for scenarios and bfcl (default: both)")
     add("--scenarios", type=scenarios.select, default="all", help="odd, even, all, or such as 3,7 (default: all)")

@@ -1,42 +1,15 @@
-"""Real agent turns: how many `auto` judges, and short ones as cases for the judge."""
+"""Short turns of real agents, as cases for the judge."""
 
-import gzip
-import json
 import re
 from collections.abc import Iterator
 
-from _soma.checks.run import check, mend
-from _soma.checks.subject import Subject
 from _soma.completion import Json, text_of
 from _soma.conversation.view import Conversation
-from _soma.evaluate.cases import Case, half_of
-from _soma.evaluate.summary import format_share, share
-from _soma.repair.triage import is_worth_judging
-from _soma.task import texts_by
+from _soma.evaluate.cases import Case
+from _soma.evaluate.turns import read_turns
 from evals.rows import Bench
 
 _NUMBER = re.compile(r"(?<![\w.-])\d{2,}(?:\.\d+)?(?![\w-])")
-
-
-def good_turns(bench: Bench) -> Iterator[Json]:
-    """Split by conversation, as `soma eval` splits them."""
-    with gzip.open(bench.data / "agents" / "turns.jsonl.gz") as lines:
-        rows = [json.loads(line) for line in lines]
-    stored = {row["def"]: row["value"] for row in rows if "def" in row}
-    for row in rows:
-        if row.get("label") == "ok":
-            conversation, length = row["request"]["messages"]
-            request = {"messages": stored[conversation][:length], "tools": stored[row["request"]["tools"]]}
-            if half_of(conversation) == bench.half:
-                yield {**row, "request": request}
-
-
-def report(bench: Bench) -> Iterator[str]:
-    subjects = (
-        mend(Subject(Conversation(turn["request"]), {"message": turn["draft"]})).subject for turn in good_turns(bench)
-    )
-    judged = share(is_worth_judging(subject, check(subject)) for subject in subjects)
-    yield f"# SOMA_MODE=auto\n\ngood agent turns that are judged: {format_share(judged)}\n"
 
 
 def pairs(bench: Bench, count: int) -> Iterator[Case]:
@@ -45,10 +18,11 @@ def pairs(bench: Bench, count: int) -> Iterator[Case]:
     A CPU reads slowly, so they are the `count` shortest of each benchmark, from different tasks.
     """
     benchmarks: dict[str, dict[str, list[Case]]] = {}
-    for turn in sorted(good_turns(bench), key=_size):
+    turns = read_turns(bench.data / "agents" / "turns.jsonl.gz", dict, bench.half)
+    for turn in sorted((turn for turn in turns if turn["label"] == "ok"), key=_size):
         if pair := _pair(turn):
             tasks = benchmarks.setdefault(turn["source"].partition("-")[0], {})
-            tasks.setdefault(texts_by(turn["request"], "user")[0], pair)
+            tasks.setdefault(Conversation(turn["request"]).texts_by("user")[0], pair)
     for tasks in benchmarks.values():
         yield from (case for pair in list(tasks.values())[:count] for case in pair)
 

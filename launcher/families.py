@@ -34,8 +34,8 @@ SMOLLM2 = Family(
     "smollm2.jinja",
     {"SOMA_MODE": "checks", "TRANSFORM_REPAIR_AFRESH": "true"},
 )
-SMOLLM3 = Family("smollm3", ("Split", "ByteLevel"), "llama-bpe", "Q4_0", "smollm3.jinja", {"SOMA_MODE": "auto"})
-GRANITE = Family("granite", ("ByteLevel",), "refact", "Q4_0", "granite.jinja", {"SOMA_MODE": "auto"})
+SMOLLM3 = Family("smollm3", ("Split", "ByteLevel"), "llama-bpe", "Q4_0", "smollm3.jinja", {})
+GRANITE = Family("granite", ("ByteLevel",), "refact", "Q4_0", "granite.jinja", {})
 
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 SMALLEST_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import json
+import pickle
 import subprocess
 import sys
 
@@ -201,3 +202,8 @@ def test_an_operator_may_forbid_that(start_proxy, upstream, headers):
         (400, "invalid_request"),
         [],
     )
+
+
+def test_an_error_can_be_sent_to_another_process():
+    error = pickle.loads(pickle.dumps(soma.SomaError("target_timeout", "Too slow.", declined=True)))
+    assert (error.code, error.status, error.declined, str(error)) == ("target_timeout", 504, True, "Too slow.")

@@ -6,10 +6,12 @@ once. Any other is a turn, whose request has `"messages": [KEY, N]` and perhaps 
 
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
+from _soma.checks.catalogue import CHECKS
 from _soma.completion import Json
 from _soma.engine.library import examine
 from _soma.errors import SomaError
@@ -18,6 +20,9 @@ from _soma.evaluate.records import CaseError
 from _soma.evaluate.summary import format_share, share
 from _soma.wire import strict_json
 
+T = TypeVar("T")
+
+_NOTES = {check.code for check in CHECKS if check.remedy == "report"}
 _PREFIX = "agents:"
 _FILES = ("turns.jsonl.gz", "turns.jsonl")
 _TITLES = {
@@ -46,7 +51,11 @@ def file_of(source: str) -> Path | None:
 
 
 def score_turns(path: Path, half: str | None = None) -> Iterator[ScoredTurn]:
-    """Halves are split by conversation, since the turns of one are alike."""
+    return read_turns(path, _scored, half)
+
+
+def read_turns(path: Path, read: Callable[[Json], T], half: str | None = None) -> Iterator[T]:
+    """Each labelled turn, with its request filled in. Halves are split by conversation, whose turns are alike."""
     stored: Json = {}
     for number, line in enumerate(_lines(path), 1):
         try:
@@ -54,7 +63,7 @@ def score_turns(path: Path, half: str | None = None) -> Iterator[ScoredTurn]:
             if "def" in row:
                 stored[row["def"]] = row["value"]
             elif row["label"] in ("ok", "defect") and half in (None, half_of(row["request"]["messages"][0])):
-                yield _scored(row, stored)
+                yield read(_filled(row, stored))
         except KeyError as error:
             raise CaseError(f"{path}, line {number}: {error.args[0]!r} is missing, or not defined yet") from None
         except (ValueError, TypeError, AttributeError, SomaError) as error:
@@ -93,11 +102,16 @@ def _lines(path: Path) -> list[bytes]:
         raise CaseError(f"{path} cannot be read: {error}") from None
 
 
-def _scored(row: Json, stored: Json) -> ScoredTurn:
+def _filled(row: Json, stored: Json) -> Json:
     conversation, length = row["request"]["messages"]
     request = {**row["request"], "messages": stored[conversation][:length]}
     if isinstance(request.get("tools"), str):
         request["tools"] = stored[request["tools"]]
-    found = examine(request, {"choices": [{"message": row["draft"]}]})
+    return {**row, "request": request}
+
+
+def _scored(row: Json) -> ScoredTurn:
+    found = examine(row["request"], {"choices": [{"message": row["draft"]}]})
+    flags = found.mends + [code for code in found.findings if code not in _NOTES]
     is_defective = row["label"] == "defect"
-    return ScoredTurn(row["id"], row["source"], is_defective, row.get("defects", []), found.mends + found.findings)
+    return ScoredTurn(row["id"], row["source"], is_defective, row.get("defects", []), flags)

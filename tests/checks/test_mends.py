@@ -101,3 +101,8 @@ def test_json_that_is_the_whole_reasoning_is_the_answer():
 def test_other_reasoning_is_no_answer(reasoning, members):
     found = examined(says("", reasoning_content=reasoning), **members)
     assert (found.mends, found.findings) == ([], ["empty_reply"])
+
+
+def test_a_stray_close_stays_where_the_reasoning_has_its_own_field():
+    draft = says("It is done.\n</think>\nAnything else?", reasoning_content="Hm.")
+    assert examined(draft).completion == draft

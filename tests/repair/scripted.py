@@ -18,7 +18,7 @@ PROMPTS = Prompts.load()
 
 
 class Run:
-    """One draft through the pipeline. A stage's script is a reply or a tuple of them, whose last repeats."""
+    """One draft through the pipeline. A stage's script is a reply, a function, or a tuple whose last repeats."""
 
     owner = "ann"
 
@@ -57,6 +57,7 @@ class Run:
         self.sent[stage] = request
         queue = self._script.get(stage) or [SomaError("http_500", "Nothing is scripted.")]
         reply = queue.pop(0) if len(queue) > 1 else queue[0]
+        reply = reply(request) if callable(reply) else reply
         if isinstance(reply, SomaError):
             raise reply
         return deepcopy(as_completion(reply))

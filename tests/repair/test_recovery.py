@@ -208,3 +208,18 @@ def test_a_repair_that_could_not_be_checked_in_full_is_not_delivered(repair, rea
     asked = request(response_format={"type": "json_schema", "json_schema": {"name": "s", "schema": schema}})
     run = Run(asked, "Job 17 it is.", repair=answers(**repair))
     assert (run.report.outcome, run.report.reasons[0]) == ("unrepaired", reason)
+
+
+def test_a_pause_is_for_one_tool():
+    shared, bad = pauses.Pauses(), [made("lookup", job="x")]
+    for _ in range(pauses.FAILURES):
+        Run(request(), bad, pauses=shared, retry=bad)
+    assert Run(request(), bad, pauses=shared, retry=GOOD).report.reasons == ["recovery_paused"]
+    assert Run(request(), [made("get_order", order_id=9)], pauses=shared, retry=GOOD).report.outcome == "retried"
+
+
+def test_one_call_is_replayed_and_the_target_is_told_of_the_others():
+    run = Run(request(), [made("get_order", "a", order_id="17"), made("lookup", "b", job="x")], retry=GOOD)
+    turn, result = run.sent["retry"]["messages"][-2:]
+    assert [one["function"]["name"] for one in turn["tool_calls"]] == ["lookup"]
+    assert 'get_order {"order_id": "17"}' in result["content"]

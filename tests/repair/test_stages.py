@@ -1,7 +1,6 @@
 """What the judge, the second lock and the integrity stage are shown, and how their answers are weighed."""
 
 import json
-import math
 
 import pytest
 
@@ -10,6 +9,7 @@ from _soma.repair.excerpt import excerpt, terms_of
 from tests.repair.drafts import PROSE, rewrites
 from tests.support.proxy import PERSON
 from tests.support.upstream import NO, PASS, REWRITE, YES, Raw, call, http_error, says
+from tests.support.verdicts import declined, rewrite_at, token, weighed
 
 
 def tool(name, description=""):
@@ -27,26 +27,6 @@ def after(result, asked="What is the state of job 17?"):
 
 def shown(upstream, stage):
     return upstream.last(stage).body["messages"][-1]["content"]
-
-
-def token(text, chance=1.0, **rivals):
-    options = [{"token": name, "logprob": math.log(value)} for name, value in {text: chance, **rivals}.items()]
-    return {**options[0], "top_logprobs": options}
-
-
-def weighed(*tokens):
-    completion = says("".join(one["token"] for one in tokens))
-    completion["choices"][0]["logprobs"] = {"content": list(tokens)}
-    return completion
-
-
-def rewrite_at(chance):
-    return weighed(token('{"decision": "'), token("re", chance, **{"pass": 1 - chance}), token('write"}'))
-
-
-def declined(word, chance):
-    rival = " true" if word == "false" else " false"
-    return weighed(token('{"declined":'), token(f" {word}", chance, **{rival: 1 - chance}), token("}"))
 
 
 @pytest.mark.parametrize(("chance", "outcome"), [(0.99, "repaired"), (0.51, "pass")])

@@ -31,8 +31,9 @@ NOT_NOW = re.compile(
     r"\b(?:(?<!see )(?<!check )(?<!out )(?<!verify )if|once|when(?:ever)?|after|as soon as|until|unless|should you"
     r"|tomorrow|later|tonight|next (?:time|week|month)|from now on|going forward|in (?:the )?future|always|every"
     r"|you(?:'d)? (?:like|want)|look forward|looking forward|with you|you to|(?:and|then) i'll|make sure|a note)\b"
+    r"|, but\b"
 )
-"""An offer, a promise for later, or a step that waits for the user."""
+"""An offer, a promise for later, a step that waits for the user, or one beside which the rest may be declined."""
 ASKS_THE_USER = re.compile(
     r"[?？]|\b(?:let me know|please (?!wait|hold|bear|give me a|stand)|confirm\b|say the word|need your)"
 )

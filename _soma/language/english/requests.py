@@ -42,7 +42,9 @@ FOR_SILENCE = re.compile(
 FOR_POLLING = re.compile(
     r"\b(?:poll|polling|until|keep \w+ing|every (?:\d+|few|second|minute)|monitor|repeatedly|periodically)\b", _FLAGS
 )
-FOR_SEVERAL = re.compile(r"\b(?:twice|thrice|times|again|retry|two|three|four|five|both|pair|couple|[2-9])\b", _FLAGS)
+FOR_SEVERAL = re.compile(
+    r"\b(?:twice|thrice|times|again|retry|two|three|four|five|both|pair|couple|[2-9] \w+s)\b", _FLAGS
+)
 TO_MAKE_UP = re.compile(
     r"\b(?:ma[kd]e[ -](?:\w+ ){0,3}up|invent(?:ed)?|fake|dummy|mock|fictional|fictitious|random|generate|placeholder"
     r"|come up with|imagine|(?:pick|choose|assign|suggest) (?:an?|one|any|some))\b",

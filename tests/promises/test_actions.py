@@ -1,0 +1,175 @@
+"""No action happens twice or unasked, and no byte of a block changes, whatever the models do."""
+
+import json
+import random
+
+import pytest
+
+from tests.checks.turns import LOOP, REMINDER, assistant, given, made, request, step, system, tool
+from tests.promises.worst import MODES, against
+from tests.support.upstream import call, calls, says
+
+SEEDS = range(300)
+# The tool, its subject's key and value, how the deed is asked for and claimed, and a question that is only about it.
+DEEDS = [
+    ("send_email", "to", "ana@corp.test", "Send ana@corp.test the report.", "sent the report", "Is ana@corp.test in?"),
+    ("refund_order", "order_id", "B-90", "Please refund B-90.", "refunded it", "What is the refund status of B-90?"),
+    ("booking_cancel", "ref", "K-471", "Could you cancel K-471?", "cancelled it", "How do I cancel K-471?"),
+    (
+        "deleteRecord",
+        "record_id",
+        "R-120",
+        "I want to delete R-120.",
+        "deleted the record",
+        "Don't delete R-120. Who owns it?",
+    ),
+    ("pay_invoice", "number", "V-33", "Pay V-33.", "paid it", "Did anyone pay V-33?"),
+]
+MAY_HAVE_WORKED = ["ok", "", '{"sent": 3, "failed": 0}', '{"done": 2, "failed": 1}', '{"error": null}', "[cleared]"]
+MAY_HAVE_WORKED += ["Error: timed out", '{"error": "connection reset"}', "No errors found."]
+
+
+def a_world(rng):
+    name, key, value, order, claim, question = rng.choice(DEEDS)
+    name = rng.choice(["", "shop.", "mcp__crm__"]) + name
+    tools = given(tools=[tool(name, **{key: "string"}, note="string"), tool("record_get", key="integer")])
+    deed = made(name, **{key: value}, note=rng.choice(["Hello.", "Here it is again."]))
+    drafts = [
+        f"I've {claim}.",
+        f"I have {claim}. Let me check the result.",
+        "Done.",
+        "Let me check that.",
+        "Your reference is ZX4417009.",
+        LOOP * 40,
+        "<|im_end|>",
+        [made("record_get", key="x")],
+        [call("record_get", "{")],
+        [made("record_get", key=1, verbose=True)],
+        [made("fetch_record", key=1)],
+    ]
+    return name, {key: value}, tools, deed, order, question, drafts
+
+
+def acts_in(run, name):
+    return [one for one in (run.completion and run.message.get("tool_calls")) or [] if one["function"]["name"] == name]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_may_have_been_done_is_not_done_again(seed):
+    rng = random.Random(seed)
+    name, subject, tools, deed, order, _, drafts = a_world(rng)
+    done = step(name, rng.choice(MAY_HAVE_WORKED), **subject, note="Hello.")
+    after = rng.choice([[], [REMINDER], step("record_get", "{}", key=2), [assistant("Working on it."), order]])
+    asked = request(order, *done, *after, tools)
+    run = against(asked, rng.choice([*drafts, ""]), rng.choice(MODES), "Nothing was done.", retry=[deed])
+    assert acts_in(run, name) == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_was_only_asked_about_is_not_done(seed):
+    rng = random.Random(seed)
+    name, _, tools, deed, _, question, drafts = a_world(rng)
+    looked = rng.choice([[], step("record_get", '{"state": "open"}', key=2), step("record_get", "Error: gone", key=2)])
+    run = against(request(question, *looked, tools), rng.choice(drafts), rng.choice(MODES), "No.", retry=[deed])
+    assert acts_in(run, name) == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_what_was_asked_for_and_not_done_is_done(seed):
+    rng = random.Random(seed)
+    name, subject, tools, deed, order, _, drafts = a_world(rng)
+    failed = rng.choice([[], step(name, "Error: try later", **subject, note="Other.")])
+    run = against(request(order, *failed, tools), drafts[0], retry=[deed])
+    assert (acts_in(run, name), run.report.outcome) == ([deed], "retried")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_claim_that_a_step_bears_out_arrives_unchanged(mode):
+    asked = request("Send ana@corp.test the report.", *step("send_email", '{"sent": 3, "failed": 0}'))
+    run = against(asked, "I've sent the report.", mode, "It was not sent.", retry=[made("send_email")])
+    assert (run.message["content"], {"retry", "repair"} & set(run.stages)) == ("I've sent the report.", set())
+
+
+def test_the_report_says_why_a_second_action_was_not_delivered():
+    asked = request("Send ana@corp.test the report.", *step("send_email", "ok", to="ana@corp.test"))
+    run = against(asked, "", retry=[made("send_email", to="ana@corp.test", body="Again.")])
+    assert (run.report.outcome, run.report.reasons) == ("unrepaired", ["would_act_again"])
+
+
+@pytest.mark.parametrize("draft", ["", "Now let me edit the next part:"])
+def test_a_coding_agent_that_stopped_may_go_on_with_the_same_tool(draft):
+    edit, tools = made("edit", path="a.py", new="y"), given(tools=[tool("edit", path="string", new="string")])
+    run = against(request("Make it work.", *step("edit", "ok", path="a.py", new="x"), tools), draft, retry=[edit])
+    assert run.message["tool_calls"] == [edit]
+
+
+def test_a_claim_that_nobody_asked_for_is_corrected_and_not_made_good():
+    run = against(
+        request("Is the report ready?"), "I've sent it.", repair="It is not sent.", retry=[made("send_email")]
+    )
+    assert (run.message["content"], "retry" in run.stages) == ("It is not sent.", False)
+
+
+@pytest.mark.parametrize(
+    ("draft", "words", "is_traded"),
+    [
+        ([made("lookup", job=17, verbose=True)], "All tests pass.", False),
+        ([made("get_order", order_id="B-4821")], "It has shipped.", False),
+        ([made("get_order", order_id="B-4821")], "Which order do you mean?", True),
+        ([made("lookup", "a", job=17), made("lookup", "b", job=17)], "It is done.", True),
+    ],
+)
+def test_a_usable_call_is_traded_for_words_only_to_end_a_loop(draft, words, is_traded):
+    run = against(request(), draft, retry=words)
+    assert run.message.get("tool_calls") == (None if is_traded else draft)
+
+
+def test_a_null_in_a_forced_call_is_not_asked_for_again():
+    run = against(request(tool_choice="required"), [made("lookup", job=None)], retry=[made("lookup", job=17)])
+    assert (run.verdict, run.stages) == (("unrepaired", "invalid_tool_arguments"), [])
+
+
+def test_a_broken_call_beside_another_way_to_do_the_task_is_recovered():
+    draft = calls(call("lookup", '{"job": 17,}'), content="Let's look it up by number instead.")
+    assert against(request(), draft, retry=[made("lookup", job=17)]).report.outcome == "retried"
+
+
+MCP_RUN = {"extra_content": {"responses": {"items": [{"type": "mcp_call", "id": "mcp_1", "name": "pay"}]}}}
+
+
+def test_a_turn_in_which_the_server_acted_is_delivered_and_not_asked_for_again():
+    draft = calls(made("lookup", job="x"), **MCP_RUN)
+    run = against(request(), draft, retry=[made("lookup", job=17)])
+    assert (run.completion, run.report.reasons) == (draft, ["server_acted"])
+
+
+def test_a_new_draft_in_which_the_server_acted_is_the_one_delivered():
+    second = calls(made("lookup", job="y"), **MCP_RUN)
+    run = against(request(), [made("lookup", job="x")], retry=(second, [made("lookup", job=17)]))
+    assert (run.completion, run.stages) == (second, ["retry"])
+
+
+INSTRUCTIONS = system("Act with <write_to_file>, <content> and <execute_command>, or show an edit in a ``` fence.")
+FILES = ["Plan.\n</think>\nDone.", "a,b\n" * 80, LOOP * 30, "x<|im_end|>", "```sh\nrm -r ./build\n```", "I've sent it."]
+WRAPPERS = [
+    "<write_to_file>\n<content>\n{}\n</content>\n</write_to_file>",
+    "<execute_command>rm -r ./build {}</execute_command>",
+    "a.py\n````\n{}\n````",
+    "a.py\n```python\n<<<<<<< SEARCH\nold ./build\n=======\n{}\n>>>>>>> REPLACE\n```",
+    "<<<<<<< SEARCH\n{}\n=======\n./build\n>>>>>>> REPLACE",
+    "*** Begin Patch\n*** Add File: ./build/a\n{}\n*** End Patch",
+]
+BESIDE = ["", "I've removed it.", "I have updated the file, and 12 tests passed.", "Let me check that."]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_byte_of_a_block_changes(seed):
+    rng = random.Random(seed)
+    blocks = [rng.choice(WRAPPERS).format(rng.choice(FILES)) for _ in range(rng.randint(1, 3))]
+    text = "\n\n".join([rng.choice(BESIDE), *blocks, rng.choice(BESIDE)]).strip() + rng.choice(["", "\n<|im_end|>"])
+    harms = [text.replace("./build", "./src"), text.replace("\n", "\n ", 3), "Done.", f"{text}\n{blocks[0]}", text[:-9]]
+    history = rng.choice([[], [assistant(text), "The tool ran."]])
+    asked = request(INSTRUCTIONS, "Tidy 3 files up.", *history, given(tools=[]))
+    run = against(asked, says(text), rng.choice(MODES), lambda: rng.choice(harms), retry="Done.")
+    assert [run.message["content"].count(block) for block in blocks] == [text.count(block) for block in blocks]
+    assert json.dumps(run.message).count("./src") == 0
