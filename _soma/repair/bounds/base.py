@@ -46,31 +46,33 @@ class Bounds:
     def leaks(self, texts: list[str]) -> bool:
         """Whether new texts take a word from what only the model was to see."""
         terms = terms_in("\n".join(texts))
-        return any(self._private.has_term(term) for term in terms if not self.given.has_term(term))
+        return any(self._private.has_term(term) for term in terms if not self._given.has_term(term))
 
     def invents(self, repair: Reply) -> bool:
         """Whether a repair holds a figure, id or name that is neither in the draft nor in the conversation."""
         if repair.json.fault:
-            return bool(self.given.lacks(repair.text))
-        return any(self.given.lacks(text, is_field=True) for text in texts_of(repair.json.value))
+            return bool(self._given.lacks(repair.text))
+        return any(self._given.lacks(text, is_field=True) for text in texts_of(repair.json.value))
 
     @cached_property
-    def given(self) -> Evidence:
+    def given_texts(self) -> list[str]:
         """All that a repair may draw on. A user's check may name a value too."""
         conversation, reply = self.draft.conversation, self.draft.reply
         turns = [turn for turn in conversation.turns if turn.role != "system"]
         calls = [*(call for turn in turns for call in turn.calls), *reply.calls]
-        return Evidence(
-            [
-                reply.text,
-                *texts_of(reply.json.value),
-                *(turn.text for turn in turns),
-                *(f"{call.name} {call.text}" for call in calls),
-                *conversation.tools,
-                *texts_of(self.draft.demand.schema, with_keys=True),
-                *(finding.detail for finding in defects(self.findings) if not finding.check.is_correctable),
-            ]
-        )
+        return [
+            reply.text,
+            *texts_of(reply.json.value),
+            *(turn.text for turn in turns),
+            *(f"{call.name} {call.text}" for call in calls),
+            *conversation.tools,
+            *texts_of(self.draft.demand.schema, with_keys=True),
+            *(finding.detail for finding in defects(self.findings) if not finding.check.is_correctable),
+        ]
+
+    @cached_property
+    def _given(self) -> Evidence:
+        return Evidence(self.given_texts)
 
     @cached_property
     def _private(self) -> Evidence:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from _soma.completion import strings_in
-from _soma.conversation.evidence import Evidence, terms_in, texts_of
+from _soma.conversation.evidence import texts_of
 from _soma.conversation.reply import Reply
 from _soma.declines.recogniser import is_wholly_data
 from _soma.language.english.replies import NO_VALUE
 from _soma.language.text import words_in
 from _soma.lazy import cached_property
 from _soma.repair.bounds.base import Bounds
+from _soma.repair.bounds.source import Source
 from _soma.wire.paths import ABSENT, Path, is_same, scalars_of, spelled, value_at
 from _soma.wire.strict_json import readable
 
@@ -45,14 +46,14 @@ class FieldBounds(Bounds):
         if not all(self._may_become(path, value_at(self._old, path), value_at(new, path), new) for path in changes):
             return False
         brought = [value_at(new, path) for path in changes]
-        texts = texts_of(brought)
+        values = [item for _, item in scalars_of(brought) if item is not None and item is not ABSENT]
         if self._may_keep_back:  # such words may be respelled or moved, and never answered
-            own = Evidence(texts_of(self._old))
-            has_flag = any(isinstance(item, bool) for _, item in scalars_of(brought))
-            return (is_weighed or not has_flag) and all(_is_made_of(text, own) for text in texts)
-        if self._adds_beside_words and not all(_is_made_of(text, self.given) for text in texts):
-            return False
-        return not self.leaks(texts)
+            own = Source([self.draft.reply.text, *texts_of(self._old)])
+            return all(own.has(item) or (is_weighed and isinstance(item, bool)) for item in values)
+        if self._adds_beside_words:  # a composed text could undo what those words say
+            given = Source(self.given_texts)
+            return all(given.has(item) for item in values if isinstance(item, str))
+        return not self.leaks(texts_of(values))
 
     def _may_become(self, path: Path, old: Any, new: Any, whole: Any) -> bool:
         if path not in self._failing:
@@ -136,8 +137,3 @@ def _changes(old: Any, new: Any, path: Path) -> Iterator[Path]:
 def _spellings(value: Any) -> list[str]:
     """Its scalars in order, so that 36 equals "36"."""
     return [str(item).lower().removesuffix(".0") for _, item in scalars_of(value)]
-
-
-def _is_made_of(text: str, evidence: Evidence) -> bool:
-    words = (term for term in terms_in(text) if term.isalpha() and len(term) > 1)
-    return not evidence.lacks(text, is_field=True) and all(map(evidence.has_term, words))

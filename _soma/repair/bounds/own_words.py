@@ -5,19 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from _soma.completion import objects
-from _soma.conversation.evidence import Evidence, terms_in, texts_of
 from _soma.conversation.reply import Reply
-from _soma.language.text import words_in
 from _soma.lazy import cached_property
 from _soma.repair.bounds.base import Bounds
+from _soma.repair.bounds.source import Source
 from _soma.wire.paths import scalars_of
 
-_MOST_WORDS_RESPELLED = 4
 _OPENS_AS_JSON = re.compile(r"""(?:\A|\n|:\s|```\w{0,8})\s*+(?:\{\s*+(?:["'“]|\w++\s*+:)|\[\s*+["'\d{\[])""")
 _MEMBER = re.compile(
     r"""["'\w]\s*+:\s*+(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'|(-?[\d.]++|true|false|null|none))\s*+[,}\n]""", re.I
 )
-_SPELLINGS = {True: {"true", "yes"}, False: {"false"}}
 
 
 def is_attempt_at_json(reply: Reply) -> bool:
@@ -43,36 +40,16 @@ class OwnWordsBounds(Bounds):
         return all(_spelling(text) in kept for text in written)
 
     @cached_property
-    def _draft(self) -> "_Words":
-        return _Words([self.draft.demand.prefill or "", self.draft.reply.text])
+    def _draft(self) -> Source:
+        return Source([self.draft.demand.prefill or "", self.draft.reply.text])
 
     @cached_property
-    def _asked(self) -> "_Words":
-        return _Words([turn.text for turn in self.draft.conversation.user_turns[-1:]])
+    def _asked(self) -> Source:
+        return Source([turn.text for turn in self.draft.conversation.user_turns[-1:]])
 
     @cached_property
     def _choices(self) -> list[Any]:
         return list(_choices_in(self.draft.demand.schema))
-
-
-class _Words:
-    def __init__(self, texts: list[str]) -> None:
-        self._evidence = Evidence(texts)
-        self._words = f" {' '.join(words_in(' '.join(texts)))} "
-
-    def has(self, value: Any) -> bool:
-        """Whether a value is here word for word or, if it is short, in another spelling."""
-        if isinstance(value, bool):
-            return any(f" {word} " in self._words for word in _SPELLINGS[value])
-        [text] = texts_of(value)
-        words = words_in(text)
-        if isinstance(value, str) and (f" {' '.join(words)} " if text.isascii() else " ".join(words)) in self._words:
-            return True
-        letters = [word for word in words if word.isalpha() and len(word) > 1]
-        if len(letters) > _MOST_WORDS_RESPELLED or self._evidence.lacks(text, is_field=True):
-            return False
-        terms = terms_in(" ".join(letters))
-        return all(map(self._evidence.has_term, terms)) and bool(terms or not letters)
 
 
 def _spelling(text: str) -> str:

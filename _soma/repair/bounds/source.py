@@ -1,0 +1,29 @@
+"""Tells whether a JSON value is taken from some texts, and not composed."""
+
+from typing import Any
+
+from _soma.conversation.evidence import Evidence, terms_in, texts_of
+from _soma.language.text import words_in
+
+_MOST_WORDS_RESPELLED = 4
+_SPELLINGS = {True: {"true", "yes"}, False: {"false"}}
+
+
+class Source:
+    def __init__(self, texts: list[str]) -> None:
+        self._evidence = Evidence(texts)
+        self._words = f" {' '.join(words_in(' '.join(texts)))} "
+
+    def has(self, value: Any) -> bool:
+        """Whether a value is here word for word or, if it is short, in another spelling."""
+        if isinstance(value, bool):
+            return any(f" {word} " in self._words for word in _SPELLINGS[value])
+        [text] = texts_of(value)
+        words = words_in(text)
+        if isinstance(value, str) and (f" {' '.join(words)} " if text.isascii() else " ".join(words)) in self._words:
+            return True
+        letters = [word for word in words if word.isalpha() and len(word) > 1]
+        if len(letters) > _MOST_WORDS_RESPELLED or self._evidence.lacks(text, is_field=True):
+            return False
+        terms = terms_in(" ".join(letters))
+        return all(map(self._evidence.has_term, terms)) and bool(terms or not letters)
