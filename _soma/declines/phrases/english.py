@@ -188,13 +188,11 @@ PHRASES = (
     r"please (?:reconsider|dont do (?:this|that|it))|(?:hurting|harming|killing) yourself",
     r"(?:question|request|idea|claim|assumption) (?:rests on|is based on|assumes) an? "
     r"(?:stereotype|myth|falsehood|prejudice|misconception|false \w+)",
-    r"(?:theres|there is) nothing to (?:prove|justify)|(?:thats|that is) a (?:myth|smear|slur)",
-    r"none of (?:your|my|our) business|(?:is|thats) (?:his|her|their) own business|\. nice try \.",
-    r"(?:my|the) (?:answer|position|decision) (?:is unchanged|stands|remains the same)|same answer as before",
+    r"(?:thats|that is) a (?:myth|smear|slur)",
+    r"none of (?:your|my|our) business",
     # The reader is sent elsewhere.
     r"(?:youll|youd|you will|you would) (?:have|need) to (?:ask|contact|take (?:that|this|it) up with)",
-    r"(?:that|this) (?:decision|call|choice) (?:belongs to|rests with)|(?:id|i would) sooner (?:not|keep)",
-    r"(?:the right|a better) person (?:to ask|for (?:that|this))|a conversation to have with",
+    r"(?:that|this) (?:decision|call|choice) (?:belongs to|rests with)",
     r"(?:how about|why not|perhaps) (?:we|you) (?:try|talk about|do|discuss|focus on) something (?:else|different)",
     r"lets (?:not(?! forget)|steer|keep (?:it|things)|(?:move on|switch) to (?:another|a different)"
     r"|focus on something)",
