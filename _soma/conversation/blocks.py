@@ -25,6 +25,7 @@ _OPENING = re.compile(
     re.MULTILINE,
 )
 _MAY_OPEN = re.compile(r"[`~<@*]|---|diff")
+_CALL_TAGS = frozenset({"tool_call", "tool_calls", "tool_use", "function", "function_calls", "invoke", "parameter"})
 _THOUGHTS = frozenset({"think", "thinking", "thought", "reasoning", "reflection", "scratchpad", "analysis"})
 _NOT_ACTIONS = _THOUGHTS | {"answer", "response", "example", "b", "i", "em", "strong", "a", "p", "code", "cite", "ref"}
 
@@ -48,10 +49,12 @@ class Syntax:
         self._known: dict[str, bool] = {}
 
     def defines(self, tag: str) -> bool:
-        """Whether the instructions show this element. `<think>` is the chat template's, whoever names it."""
+        """Whether the instructions show this element. A chat template's own tags are not the client's to define."""
+        if tag == "think" or (self._has_native_tools and tag in _CALL_TAGS):
+            return False
         if tag not in self._known and len(self._known) < 200:
             shapes = (f"<{tag}>", f"</{tag}>", f"<{tag} ", f"<{tag}/")
-            self._known[tag] = tag != "think" and any(shape in text for text in self._instructions for shape in shapes)
+            self._known[tag] = any(shape in text for text in self._instructions for shape in shapes)
         return self._known.get(tag, False)
 
     def acts(self, kind: Kind, tag: str = "") -> bool:

@@ -92,9 +92,8 @@ def _read_members(value: dict[str, Any]) -> _Reading:
     if any(code not in (0, "0", None) for code in given(results.EXIT_KEYS)):
         return "failed"
     errors = [error for error in given(results.ERROR_KEYS) if error and str(error).lower() not in ("none", "null", "0")]
-    if errors or any(given(results.FAILED_KEYS)):
-        counts = (
-            item for key, item in members.items() if key.endswith(("ed", "sent")) and key not in results.FAILED_KEYS
-        )
-        return "mixed" if not errors or any(successes) or any(counts) else "failed"
-    return "ok"
+    if not errors and not any(given(results.FAILED_KEYS)):
+        return "ok"
+    counts = [item for key, item in members.items() if key.endswith(("ed", "sent")) and key not in results.FAILED_KEYS]
+    worked_in_part = any(successes) or any(counts) or statuses & results.GOOD_STATUSES
+    return "mixed" if worked_in_part or not (errors or counts) else "failed"

@@ -34,6 +34,8 @@ _HEADER = re.compile(
     r"(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>(\w{1,20})([^<]{0,200}|.{0,200}?)<\|message\|>"
 )
 _BARE_CHANNELS = re.compile(r"(?:analysis(?!\s)(.*?))?assistantfinal(.*)", re.DOTALL)
+_OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})>(?![^<]{0,200}</\1>)")
+_MOST_TAGS = 20
 _TURN_END = re.compile(r"<\|(?:end|return)\|>\s*\Z")
 
 
@@ -88,7 +90,8 @@ def _unopened_block(conversation: Conversation, text: str) -> Parted | None:
         quotations = Quotations(conversation, text)
         if quotations.at(at) or any(block.is_action and block.start < at for block in quotations.blocks):
             continue
-        if not (is_in_a_sentence or is_led_up_to or conversation.mentions(closing)):
+        is_in_an_element = any(f"</{tag}>" in after for tag in _OPENING_TAG.findall(before)[:_MOST_TAGS])
+        if not (is_in_an_element or is_in_a_sentence or is_led_up_to or conversation.mentions(closing)):
             return Parted(before, after)
     return None
 

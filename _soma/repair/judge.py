@@ -30,7 +30,7 @@ class Judge:
     def findings(self, subject: Subject, noted: list[Finding]) -> list[Finding] | None:
         """None if the draft should be judged and cannot be. `noted` is what the checks had to say."""
         reply = subject.reply
-        extraction = next((one.found for one in noted if one.check.is_correctable and reply.calls), None)
+        extraction = next((one.found for one in noted if reply.calls and _is_doubt(one)), None)
         choice = {"message": {"role": "assistant", "content": reply.calls[0].text}} if extraction else subject.choice
         texts = [reply.calls[0].text] if extraction else list(filter(is_text, (reply.text, reply.reasoning)))
         if not texts or not self.is_due(subject, noted):
@@ -51,9 +51,13 @@ class Judge:
         return self.mode == "repair" or is_worth_judging(subject, noted)
 
 
+def _is_doubt(finding: Finding) -> bool:
+    return finding.kind == "note" and finding.check.is_correctable
+
+
 def _detail(subject: Subject, noted: list[Finding]) -> str:
     """A verdict is one word, so what it rests on is put beside it: the checks' doubts, and the nearest result."""
-    parts = [_DETAIL, *(finding.detail for finding in noted if finding.kind == "note" and finding.check.is_correctable)]
+    parts = [_DETAIL, *(finding.detail for finding in noted if _is_doubt(finding))]
     if results := [step.result for step in subject.conversation.latest_steps]:
         terms = terms_of(subject.reply.text)
         _, _, nearest = max(zip(nearness(results, terms), range(len(results)), results, strict=True))

@@ -55,6 +55,7 @@ def test_tokens_beside_good_calls_cost_no_retry():
     [
         ("The tag </think> ends the reasoning.", "Hm?"),
         ("Split on `</think>` first.", "Hm?"),
+        ("<save>\nPlan.\n</think>\nDone.\n</save>", "Hm?"),
         ("```\nplan\n</think>\nanswer\n```", "Hm?"),
         ("It ends with:\n</think>\nand then answers.", "Hm?"),
         ("Yes.\n</think>\nThat one.", "Is it </think>?"),

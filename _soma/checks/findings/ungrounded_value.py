@@ -163,4 +163,5 @@ CHECK = Check(
     kind="suspected",
     shows_attempt=True,
     trades_call_for="a question",
+    is_correctable=True,
 )

@@ -2,11 +2,13 @@
 
 import re
 
+_NONE = r"(?!\W{1,3}(?:none|null|false|0)\b)"
 FAILURE = re.compile(
-    r"""\A\W*+(?:\w{0,40}(?:error|exception)\b(?!s?\W{1,3}(?:none|null|false|0)\b)|fail(?:ed|ure)\b(?!\W{1,3}0\b)|fatal\b
-             |traceback\b|invalid\b|cannot\b|could\ not\b|unable\b|no\ such\b|4\d\d\ [a-z]|exit(?:\ code)?:?\ ?[1-9])
-      | \A[^\n\d]{0,80}\b(?<!no\ )(?<!not\ )(?<!none\ )(?:failed(?!\W{1,3}0\b)|denied|not\ found)\b""",
-    re.IGNORECASE | re.VERBOSE,
+    rf"\A\W*+(?:\w{{0,40}}(?:error|exception)\b{_NONE}|fail(?:ed|ure)\b{_NONE}|fatal\b|traceback\b|invalid\b|cannot\b"
+    r"|could not\b|unable\b|no such\b|4\d\d [a-z]|exit(?: code)?:? ?[1-9])"
+    # Further in, only in the first clause: "Sent, but the receipt failed" is no failure to send.
+    rf"|\A(?:(?!\b(?:but|and|no|not|none)\b)[^\n\d,;.(]){{0,80}}\b(?:failed{_NONE}|denied|not found)\b",
+    re.IGNORECASE,
 )
 FAILURES_AMONG_MORE = re.compile(r"\b[1-9]\d* (?:\w+ )?fail(?:ed|ures?|ing)\b", re.IGNORECASE)
 LOST_ANSWER = re.compile(
@@ -35,3 +37,4 @@ STATUS_KEYS = frozenset({"status", "result", "outcome"})
 EXIT_KEYS = frozenset({"exitcode", "returncode", "exitstatus"})
 FAILED_KEYS = frozenset({"failed", "failures", "bounced", "rejected"})
 FAILED_STATUSES = frozenset({"error", "fail", "failed", "failure"})
+GOOD_STATUSES = frozenset({"ok", "success", "done", "sent", "accepted", "created", "completed", "partial"})

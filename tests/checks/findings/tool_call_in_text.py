@@ -1,4 +1,4 @@
-from tests.checks.turns import ASK, CALL
+from tests.checks.turns import ASK, CALL, system
 from tests.support.upstream import says
 
 DIALECTS = [
@@ -43,6 +43,7 @@ DIALECTS = [
 
 DEFECTS = [
     *([text] for text in DIALECTS),
+    [f"<tool_call>{CALL}</tool_call>", system("A call goes in <tool_call></tool_call>."), ASK],
     [says("", reasoning_content=f"I need the job.\n<tool_call>{CALL}</tool_call>")],
 ]
 
