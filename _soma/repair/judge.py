@@ -6,6 +6,7 @@ from _soma.checks.base import Finding, Found
 from _soma.checks.catalogue import JUDGED_DEFECTIVE
 from _soma.checks.subject import Subject
 from _soma.completion import is_text
+from _soma.conversation.steps import standing_failures
 from _soma.repair.excerpt import excerpt, nearness, terms_of
 from _soma.repair.transcript import shown
 from _soma.repair.transform import Transforms
@@ -14,6 +15,8 @@ from _soma.report import Reason, Report
 from _soma.settings.config import Config
 
 _DETAIL = "The reply states something that the conversation contradicts or does not show, or leaks private reasoning."
+_AFTER_A_RESULT = "Keep to this tool result: {}"
+_AFTER_A_FAILURE = "The call failed: {}. In place of any claim that it worked, say that it was not done, and why."
 _IN_A_CALL = "Use only values that the conversation gives. Where it gives none, use null or leave the value out."
 _EVIDENCE_CHARS = 600
 _JUDGED_CALL = replace(JUDGED_DEFECTIVE, remedy="retry", kind="suspected", is_slip=True, is_correctable=False)
@@ -58,8 +61,10 @@ def _is_doubt(finding: Finding) -> bool:
 def _detail(subject: Subject, noted: list[Finding]) -> str:
     """A verdict is one word, so what it rests on is put beside it: the checks' doubts, and the nearest result."""
     parts = [_DETAIL, *(finding.detail for finding in noted if _is_doubt(finding))]
-    if results := [step.result for step in subject.conversation.latest_steps]:
-        terms = terms_of(subject.reply.text)
+    steps, terms = subject.conversation.latest_steps, terms_of(subject.reply.text)
+    failures = standing_failures(steps)
+    if results := [step.result for step in failures or steps]:
         _, _, nearest = max(zip(nearness(results, terms), range(len(results)), results, strict=True))
-        parts.append(f"Keep to this tool result: {shown(excerpt(nearest, _EVIDENCE_CHARS, terms))}")
+        result = shown(excerpt(nearest, _EVIDENCE_CHARS, terms))
+        parts.append((_AFTER_A_FAILURE if failures else _AFTER_A_RESULT).format(result))
     return " ".join(parts)

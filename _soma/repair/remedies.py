@@ -66,7 +66,11 @@ class Remedies:
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""
         first = trail.first
-        if not first.is_only_suspected or not all(finding.check.is_correctable for finding in first.defects):
+        if (
+            not first.is_only_suspected
+            or not first.subject.reply.prose
+            or not all(finding.check.is_correctable for finding in first.defects)
+        ):
             return None
         if first.gate.is_recognised or first.state == "rejected" or trail.at_stage("repair"):
             return None

@@ -74,13 +74,14 @@ class Rewrite:
     def _attempt(self, transform: Endpoint) -> Review | None:
         context = self.transforms.context(transform, self.draft)
         brief: Json = {
-            "findings": [{"code": finding.code, "detail": finding.detail} for finding in self.review.defects],
             "repair_fields": list(self._fields()),
             "auto_tool_intent": self.subject.intent,
             "allow_clarification": self.config.transform_allow_clarification,
         }
         if (may_change := self.bounds.may_change) is not None:
             brief["may_change"] = may_change
+        # Last, since a small model acts on what it read last.
+        brief["findings"] = [{"code": finding.code, "detail": finding.detail} for finding in self.review.defects]
         is_correction = all(finding.check.is_correctable for finding in self.review.defects)
         for route in self._routes(transform, context, brief):
             if (candidate := self._fit_candidate(route, context)) is None:

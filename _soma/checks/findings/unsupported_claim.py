@@ -14,6 +14,7 @@ from _soma.conversation.view import Conversation
 from _soma.language.english import deeds, requests
 from _soma.language.english.deeds import DEEDS, LOOKING
 from _soma.language.text import ends_of, sentences, stem
+from _soma.wire.strict_json import readable
 
 _MOST_CLAIMS = 10
 
@@ -52,6 +53,9 @@ def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
     lack = f"The reply said that something was done, and no result of {able[0]} or any other tool shows that."
     if request or deed is LOOKING:
         advice = "If it is still to be done, and may be, make the call. Otherwise say plainly that it was not done."
+        if failed := [step for step in conversation.latest_steps if step.tool.name in able]:
+            result = readable(failed[-1].result[:200])
+            advice = f"The call failed with {result}. Tell the user plainly that it was not done, and why."
         return Found(f"{lack} {advice}", tool=able[0], invites=frozenset(able))
     return Found(lack, tool=able[0], remedy="rewrite", shows_attempt=False) if claim.is_own else None
 

@@ -59,7 +59,7 @@ class SentenceBounds(Bounds):
         if not all(one in is_thought for one in withdrawn) or not _keeps_the_rest(old, statements, new):
             return False
         corrected = [one for one in withdrawn if not is_thought[one]]
-        if len(written) > 2 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
+        if len(written) > 3 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
             return False
         return self._brings_only_its_due(" ".join(corrected), " ".join(written))
 
