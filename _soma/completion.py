@@ -96,6 +96,8 @@ class Generation:
     ask: Ask
     """The request in the wording that its author accepted."""
     notes: Notes = field(default_factory=Notes)
+    clients_ask: Ask | None = None
+    """The request before any rewording, for a first draft."""
 
     def fault(self) -> SomaError | None:
         """Why it cannot be delivered as it is."""

@@ -57,6 +57,10 @@ class Endpoint:
     def shares_origin(self, other: "Endpoint") -> bool:
         return _origin_of(self.url) == _origin_of(other.url)
 
+    def is_same_model(self, other: "Endpoint", requested: object) -> bool:
+        """Whether both would ask one server for one model."""
+        return self.url_for("") == other.url_for("") and self.model_for(requested) == other.model_for(requested)
+
     def url_for(self, path: str, query: str = "", from_root: bool = False) -> str:
         """The URL of a route such as `/models`, with the configured query kept. `from_root`, it stands beside `/v1`."""
         base, own_query = self._base_and_query

@@ -11,7 +11,18 @@ from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
 from _soma.wire.strict_json import audit
 
-OUTCOMES = ("observed", "pass", "mended", "repaired", "retried", "declined", "truncated", "unchecked", "unrepaired")
+OUTCOMES = (
+    "observed",
+    "pass",
+    "mended",
+    "repaired",
+    "retried",
+    "escalated",
+    "declined",
+    "truncated",
+    "unchecked",
+    "unrepaired",
+)
 """From best to worst."""
 
 
@@ -59,6 +70,8 @@ class Reason(StrEnum):
     RETRY_FAILED = "retry_failed", "A call to ask the target again failed."
     RETRY_DEFECTIVE = "retry_defective", "A new draft had another defect, or was cut."
     RETRY_REPEATED = "retry_repeated", "A new draft had the same finding."
+    ESCALATION_FAILED = "escalation_failed", "The call to the stronger model failed."
+    ESCALATION_DEFECTIVE = "escalation_defective", "The stronger model's draft had a defect, or was cut."
     WOULD_ACT_AGAIN = "would_act_again", "A new draft did again what an earlier step may have done."
     WOULD_ACT_UNASKED = "would_act_unasked", "A new draft did what neither the user nor the first draft had asked for."
     CALL_KEPT = "call_kept", "A new draft had only words, in place of a usable call."
@@ -112,6 +125,8 @@ class Report:
     """`weighed`, or `unweighed` if an answer of the `decline` stage had no probability; None if it was not asked."""
     live: bool | None = None
     """Whether any of the reply went out before it was whole; None unless that was asked for."""
+    may_escalate: bool = False
+    """Whether a first draft was of the kind that goes to the stronger model if the target cannot put it right."""
 
     def fail(self, error: SomaError) -> None:
         if error.declined:

@@ -28,6 +28,7 @@ PARTS = {
     "json-peers": "peers.report",
     "tasks-alone": "tasks.alone",
     "tasks-soma": "tasks.through_soma",
+    "tasks-escalate": "tasks.escalating",
     "tasks-forge": "tasks.behind_forge",
 }
 

@@ -28,7 +28,7 @@ class Relay(HTTPServer):
         self.strips_logprobs = False
         """Makes the model's server one that gives no log-probabilities."""
         self._model_url = model_url
-        self._journal = journal
+        self.journal = journal
         self._answers = Journal(journal)
 
     def answer(self, request: Json) -> tuple[int, Json]:
@@ -46,9 +46,9 @@ class Relay(HTTPServer):
 
     def _ask_once(self, key: str, request: Json) -> tuple[int, Json]:
         # A second answer would have other call ids, and every later turn that was kept would be lost with the first.
-        with self._journal.open("rb") as lock:
+        with self.journal.open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            self._answers = Journal(self._journal)
+            self._answers = Journal(self.journal)
             if kept := self._answers.get(key):
                 return 200, kept
             status, body = self.ask(request)

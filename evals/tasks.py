@@ -1,4 +1,4 @@
-"""Whole tasks: the model alone, through soma, and behind forge's proxy."""
+"""Whole tasks: the model alone, through soma, with escalation, and behind forge's proxy."""
 
 import os
 import sys
@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from _soma.evaluate.runner import RunOptions
 from _soma.evaluate.summary import format_share, share
 from _soma.evaluate.tasks.loop import reaches_end_state, shipped_tasks
-from _soma.evaluate.tasks.runner import TaskRunner
+from _soma.evaluate.tasks.runner import TaskRunner, summarise_tasks, tasks_table
 from _soma.settings.config import Config
+from evals.relay import relaying
 from evals.rows import REQUEST, Bench
 from launcher.services import LOOPBACK, free_port, running
 
@@ -21,6 +22,19 @@ def alone(bench: Bench) -> Iterator[str]:
 def through_soma(bench: Bench) -> Iterator[str]:
     for mode in ("checks", "auto", "repair"):
         yield _played(bench, f"through soma, SOMA_MODE={mode}", bench.config(SOMA_MODE=mode), "through soma")
+
+
+def escalating(bench: Bench) -> Iterator[str]:
+    """STRONGER_MODEL and STRONGER_URL name a second llama-server. Its answers are kept beside the target's."""
+    model, url = os.environ.get("STRONGER_MODEL"), os.environ.get("STRONGER_URL")
+    if not (model and url):
+        yield "# Tasks with escalation\n\nnot run: set STRONGER_MODEL and STRONGER_URL\n"
+        return
+    with relaying(url, bench.relay.journal.with_name(f"{model.replace('/', '--')}.jsonl")) as stronger:
+        runner = TaskRunner(bench.config(SOMA_ESCALATE_URL=stronger.url), RunOptions(bench.scratch, REQUEST))
+        tasks = [task for task in shipped_tasks() if task.half == bench.half]
+        results = [runner.run(task, arm) for arm in runner.arms for task in tasks]
+    yield f"# Tasks with escalation to {model}\n\n{tasks_table(summarise_tasks(results))}\n"
 
 
 def behind_forge(bench: Bench) -> Iterator[str]:

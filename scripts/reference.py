@@ -14,11 +14,12 @@ _SECTIONS = (
     ("TARGET_FALLBACK_", "Fallbacks"),
     ("TRANSFORM_", "The transform"),
     ("SOMA_ROUTE_", "Routes"),
+    ("SOMA_ESCALATE_", "Escalation"),
     ("SOMA_", "soma"),
     ("PROXY_", "Listening"),
     ("", "The target"),
 )
-_ORDER = ("The target", "Fallbacks", "Routes", "The transform", "soma", "Listening")
+_ORDER = ("The target", "Fallbacks", "Routes", "Escalation", "The transform", "soma", "Listening")
 
 _INTRODUCTION = """\
 # Settings
@@ -35,6 +36,7 @@ Only `TARGET_URL` is required, and most people need no more than these. [Recipes
 | `SOMA_STREAM` | show text [as it comes](live.md) |
 | `SOMA_ON_UNREPAIRABLE` | get an error in place of a defective reply |
 | `TRANSFORM_MODEL` | have a cheaper or a better model judge and repair |
+| `SOMA_ESCALATE_MODEL` | hand the turns that stay broken to [a stronger model](escalation.md) |
 | `SOMA_API_KEY`, `PROXY_HOST` | serve other machines |
 
 ## How they are read

@@ -150,3 +150,10 @@ def test_a_route_is_tried_with_a_model_that_it_serves(doctor, upstream):
     upstream.script(target=capable, classify=capable)
     status, output = doctor("--no-judge", SOMA_ROUTE_1_MODELS="big-*,big-2", SOMA_ROUTE_2_MODELS="small-*")
     assert (status, "route 1: big-2 at" in output, "route 2: not tried" in output) == (0, True, True)
+
+
+def test_the_stronger_model_is_reached_and_is_not_asked_to_score_the_judge(doctor, upstream, start_upstream):
+    upstream.script(target=capable, **PERFECT)
+    stronger = start_upstream().script(target=http_error(401))
+    status, output = doctor(SOMA_ESCALATE_URL=stronger.url, SOMA_ESCALATE_MODEL="strong")
+    assert (status, f"stronger model: strong at {stronger.origin}" in output, stronger.stages) == (1, True, ["target"])

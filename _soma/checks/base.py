@@ -53,6 +53,8 @@ class Check:
     """What may replace a call that has this finding, besides another call."""
     is_cured_by_call: bool = False
     """A call puts it right, so the target may be asked for one even after text has gone live."""
+    escalates: bool = False
+    """It is a loop, or a call that never arrived. Any other reaches the stronger model only in a call or in data."""
     is_correctable: bool = False
     """It is a statement that may be false, so a repair may withdraw or correct that sentence and no other."""
     replayed_chars: int = 4000

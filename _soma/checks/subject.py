@@ -28,6 +28,12 @@ class Subject:
         return self.demand.wants_json and self.reply.is_answer
 
     @property
+    def is_extraction(self) -> bool:
+        """Whether the reply is one call, to the only tool that the model had to call."""
+        is_forced = self.demand.tool_mode == "required" and len(self.reply.function_calls) == 1
+        return is_forced and bool(self.demand.tool_names or len(self.conversation.tools) == 1)
+
+    @property
     def is_out_of_sight(self) -> bool:
         """Whether the model may have done or read something that no check can see."""
         return bool(self.reply.server_output) or self.conversation.has_hidden

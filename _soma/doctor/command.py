@@ -42,6 +42,7 @@ def run(args: argparse.Namespace, config: Config) -> int:
         roles = ["target", *(f"fallback {position}" for position in range(1, len(config.targets)))]
         reached = [doctor.examine_target(target, role) for target, role in zip(config.targets, roles, strict=True)]
         reached += [doctor.examine_route(route, number) for number, route in enumerate(config.routes[:-1], 1)]
+        reached += [doctor.examine_target(config.stronger, "stronger model")] if config.stronger else []
         reached += [doctor.examine_transform(transform, not args.no_judge) for transform in config.transforms]
     print("\nrecommended:" if doctor.advice else "\nNothing to recommend." if all(reached) else "")
     for line, reason in doctor.advice.items():
@@ -144,10 +145,11 @@ class _Doctor:
             self.advice["SOMA_MODE=auto"] = "this judge puts false claims right, for a call on each reply that has any"
 
     def _deliver(self, case: Case) -> tuple[bool, Json | None]:
-        """The whole pipeline, less the target's second tries, which would hide what the transform does."""
+        """The whole pipeline, less any new draft, which would hide what the transform does."""
         report, made = Report(), len(self._job.report.calls)
         options = replace(self._job.options, mode="repair", recovery_tries=0, on_unrepairable="original")
-        job = replace(self._job, options=options, report=report)
+        policy = replace(self._job.policy, config=replace(self._config, escalate_model=None, escalate_url=None))
+        job = replace(self._job, policy=policy, options=options, report=report)
         completion = job.review(self._about(case.request, {"choices": [case.choice]})).completion
         if Reason.TRANSFORM_FAILED in report.reasons:  # that says nothing about the judge
             failed = next(call for call in reversed(self._job.report.calls[made:]) if call.status != "ok")

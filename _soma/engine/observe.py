@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
-from _soma.completion import Generation
+from _soma.completion import Generation, member
 from _soma.errors import SomaError
 from _soma.record import logs
 from _soma.record.backlog import Backlog
@@ -15,8 +15,9 @@ from _soma.record.entry import Entry
 from _soma.record.recorder import Recorder
 from _soma.repair.pipeline import Pipeline
 from _soma.repair.policy import Policy
-from _soma.report import Report
+from _soma.report import Call, Report
 from _soma.settings.options import Options
+from _soma.upstream.prices import Prices
 
 BACKLOG_BYTES = 64 * 1024 * 1024
 _LEAST_BYTES = 64 * 1024
@@ -40,7 +41,7 @@ class _NoModels:
     def consult(self, *_: object, **__: object) -> NoReturn:
         raise SomaError("observing", "Observe mode calls no model of its own.")
 
-    retry = consult
+    retry = escalate = consult
 
     def elapsed(self) -> float:
         return 0.0
@@ -50,6 +51,7 @@ class Observer:
     def __init__(self, policy: Policy, recorder: Recorder) -> None:
         self._policy = policy
         self._recorder = recorder
+        self._prices = Prices(policy.config.prices)
         self._backlog = Backlog("observer", self._work_through)
 
     def record_later(self, entry: Entry, observation: Observation) -> None:
@@ -85,4 +87,13 @@ class Observer:
             entry.delivered = Pipeline(self._policy, _OPTIONS, _NoModels(), draft, found).run().completion
         finally:
             entry.report = replace(entry.report, findings=found.findings, mends=found.mends, details=found.details)
+            entry.would_escalate = self._escalation_of(draft) if found.may_escalate else None
         entry.verdict = "defective" if found.outcome == "unrepaired" else found.outcome
+
+    def _escalation_of(self, draft: Generation) -> Call:
+        """What asking the stronger model would cost, if it read and wrote as many tokens as the target did."""
+        stronger, usage = self._policy.config.stronger, member(draft.completion, "usage")
+        model = stronger.name_for(draft.ask.chat.get("model")) if stronger else ""
+        call = Call("escalate", model, started=0.0, usage=usage if isinstance(usage, dict) else None)
+        call.estimate = self._prices.estimate(call, model, stronger.url) if stronger else None
+        return call

@@ -19,7 +19,7 @@ from _soma.evaluate.records import CaseError
 from _soma.evaluate.runner import Runner, RunOptions
 from _soma.evaluate.summary import CaseResult, summarise, table
 from _soma.evaluate.tasks.loop import shipped_tasks
-from _soma.evaluate.tasks.runner import ARMS, TaskRunner, summarise_tasks, tasks_table
+from _soma.evaluate.tasks.runner import TaskRunner, summarise_tasks, tasks_table
 from _soma.evaluate.turns import file_of, score_turns, summarise_turns, turns_table
 from _soma.settings.config import Config
 from _soma.wire import strict_json
@@ -103,7 +103,7 @@ def _run_tasks(args: argparse.Namespace, config: Config) -> int:
     runner = TaskRunner(config, RunOptions(args.state, _with_a_model(args.defaults, config, [{}])))
     try:
         with tqdm(tasks, unit="task", disable=None, leave=False) as progress:
-            results = [runner.run(task, arm) for task in progress for arm in ARMS]
+            results = [runner.run(task, arm) for task in progress for arm in runner.arms]
     except SomaError as error:
         _say(f"{error.wording} ({error.code}); the same command goes on from here")
         return 1

@@ -10,7 +10,7 @@ from _soma.completion import Json
 from _soma.evaluate.score import Score
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
-_SECOND_TRIES = frozenset({"repair", "retry"})
+_SECOND_TRIES = frozenset({"repair", "retry", "escalate"})
 
 _SHARES = {
     "valid_before": "valid before",

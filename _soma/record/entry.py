@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from _soma.completion import Json
 from _soma.endpoint import Credential
-from _soma.report import Report
+from _soma.report import Call, Report
 
 VERDICTS = ("pass", "mended", "defective", "declined", "truncated", "unchecked", "error")
 """What the checks can make of a reply that was only observed."""
@@ -31,6 +31,8 @@ class Entry:
     """A code, never an error's wording."""
     verdict: str | None = None
     """One of `VERDICTS`, in observe mode."""
+    would_escalate: Call | None = None
+    """In observe mode: the call to the stronger model that the reply might have led to, sized as the observed one."""
     started: float = field(default_factory=time.time)
     seconds: float = 0.0
     credential: Credential | None = None

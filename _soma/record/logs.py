@@ -89,6 +89,7 @@ class _RequestLine:
             "mode": entry.mode,
             "outcome": entry.report.outcome if entry.mode else None,
             "verdict": entry.verdict,
+            "would_escalate": True if entry.would_escalate else None,
             "live": entry.report.live,
             "error": entry.error,
         }

@@ -18,7 +18,7 @@ from _soma.settings.config import MODES
 from _soma.targets.usage import count
 
 OTHER = "other"
-STAGES = ("target", "retry", "intent", "classify", "decline", "repair", "integrity")
+STAGES = ("target", "retry", "escalate", "intent", "classify", "decline", "repair", "integrity")
 _OUTCOMES = (*OUTCOMES, "error")
 _ERRORS = (*STATUS_BY_CODE, "client_gone", "store_unavailable", "http_429", "http_4xx", "http_5xx", OTHER)
 _BOUNDS = (0.01, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0)
@@ -73,6 +73,7 @@ class Metrics(Collector):
         self._mends = self._counter("mends", "Fixes that need no model.", mend=mends)
         self._reasons = self._counter("reasons", "Why steps were skipped or failed.", reason=[r.value for r in Reason])
         self._verdicts = self._counter("observed", "What the checks made of observed replies.", verdict=VERDICTS)
+        self._would_escalate = self._counter("would_escalate", "Observed replies that might have been escalated.")
         self._errors = self._counter("errors", "Requests that ended in an error, on any route.", code=_ERRORS)
         self._calls = self._counter("calls", "Calls to models.", stage=STAGES, status=("ok", "failed"))
         self._tokens = self._counter("tokens", "Tokens that models reported.", stage=STAGES, kind=("input", "output"))
@@ -88,6 +89,8 @@ class Metrics(Collector):
             amounts.append((self._errors.at(_error_label(entry.error)), 1))
         if entry.verdict:
             amounts.append((self._verdicts.at(entry.verdict), 1))
+        if entry.would_escalate:
+            amounts.append((self._would_escalate.at(), 1))
         if entry.mode:
             report = entry.report
             amounts.append((self._requests.at(entry.mode, report.outcome), 1))

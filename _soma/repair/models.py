@@ -13,6 +13,9 @@ class Models(Protocol):
     def retry(self, author: Endpoint, ask: Ask, seconds: float) -> Generation:
         """Asks again the target that wrote a draft."""
 
+    def escalate(self, stronger: Endpoint, ask: Ask, seconds: float) -> Generation:
+        """Asks the stronger model for a draft."""
+
     def consult(
         self, transform: Endpoint, stage: str, request: Json, about: Generation, seconds: float, own_format: bool = True
     ) -> Json:

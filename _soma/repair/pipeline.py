@@ -112,7 +112,7 @@ class Pipeline:
         is_declined = any(delivery.outcome == "declined" for delivery in deliveries)
         if error := next(filter(None, failures), None) or undeliverable(completion):
             # An SDK that sent the request again would pay for all the same tries again.
-            error.final |= any(call.stage == "retry" for call in self._report.calls)
+            error.final |= any(call.stage in ("retry", "escalate") for call in self._report.calls)
             raise error.as_decline() if is_declined else error
         if self._options.on_unrepairable != "error" or is_declined or not any(map(_is_certainly_wrong, deliveries)):
             return

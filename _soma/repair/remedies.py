@@ -9,15 +9,19 @@ from dataclasses import dataclass, replace
 
 from _soma.checks.base import Finding
 from _soma.checks.catalogue import JUDGED_DEFECTIVE
+from _soma.completion import without
 from _soma.errors import SomaError
 from _soma.hosted import server_acted
 from _soma.repair.actions import objection
+from _soma.repair.escalation import is_failed_attempt
 from _soma.repair.feedback import retry_ask
 from _soma.repair.models import Models
 from _soma.repair.review import Review, Reviewer
 from _soma.repair.rewrite import Rewrite
 from _soma.repair.trail import Attempt, Fate, Trail
 from _soma.report import Reason
+
+Step = Callable[[Trail], Attempt | None]
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,8 @@ class Remedies:
 
     def run(self, first: Review) -> Trail:
         trail = Trail(first)
-        steps: tuple[Callable[[Trail], Attempt | None], ...] = (self._repair, self._ask_again, self._correct_claim)
+        steps: tuple[Step, ...] = (self._repair, self._ask_again, self._correct_claim, self._escalate)
+        self.reviewer.report.may_escalate |= first.state in ("defective", "held") and is_failed_attempt(first)
         while first.defects and not trail.is_settled:
             if (attempt := next(filter(None, (step(trail) for step in steps)), None)) is None:
                 break
@@ -39,7 +44,7 @@ class Remedies:
     def _repair(self, trail: Trail) -> Attempt | None:
         """Has the transform repair the latest draft, where its text is all that is wrong."""
         draft = trail.latest
-        if draft.state != "defective" or draft.needs_target or draft.is_only_suspected or trail.with_fate("last"):
+        if draft.state != "defective" or draft.needs_target or draft.is_only_suspected or trail.is_target_spent:
             return None
         if any(attempt.about is draft for attempt in trail.at_stage("repair")):
             return None
@@ -48,20 +53,20 @@ class Remedies:
     def _ask_again(self, trail: Trail) -> Attempt | None:
         """Tells the target what was wrong. A suspicion gets one try."""
         first, latest, made = trail.first, trail.latest, len(trail.at_stage("retry"))
-        if latest.state != "defective" or trail.with_fate("last"):
+        if latest.state != "defective" or trail.is_target_spent:
             return None
         if made and made >= (1 if first.is_only_suspected else self.tries):
             return None
         if reason := self._obstacle(latest):
-            return self._ended(latest, reason if latest is first else None)
+            return self._ended("retry", latest, reason if latest is first else None, "target spent")
         ask = retry_ask(first.source.ask, latest, self.reviewer.policy.prompts, is_first=not made)
         try:
             generation = self.models.retry(first.source.author, ask, self.reviewer.transforms.seconds_left())
         except SomaError as error:
             if error.declined or error.server_acted:
                 raise
-            return self._ended(latest, Reason.RETRY_FAILED)
-        return self._weighed(trail, self.reviewer.review(generation, 0), had_feedback=bool(ask.feedback))
+            return self._ended("retry", latest, Reason.RETRY_FAILED, "target spent")
+        return self._weighed("retry", trail, self.reviewer.review(generation, 0), had_feedback=bool(ask.feedback))
 
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""
@@ -79,6 +84,26 @@ class Remedies:
         judged = self.reviewer.judged(first.subject, first.findings)
         return self._rewritten(first, first.findings + judged) if judged else Attempt("repair", first, "last")
 
+    def _escalate(self, trail: Trail) -> Attempt | None:
+        """Sends the client's own request to the stronger model, once."""
+        source, latest, stronger = trail.first.source, trail.latest, self.reviewer.policy.config.stronger
+        if stronger is None or latest.state != "defective" or trail.with_fate("last") or trail.at_stage("escalate"):
+            return None
+        ask = source.clients_ask or source.ask
+        if stronger.is_same_model(source.author, ask.chat.get("model")) or not is_failed_attempt(latest):
+            return None
+        if self._has_gone_too_far(latest) or (not latest.needs_target and latest.gate.in_words is not False):
+            return None
+        if (seconds := self.reviewer.transforms.seconds_left()) <= 0:
+            return self._ended("escalate", latest, Reason.DEADLINE)
+        try:
+            generation = self.models.escalate(stronger, replace(ask, chat=without(ask.chat, "n")), seconds)
+        except SomaError as error:
+            if error.declined or error.server_acted:
+                raise
+            return self._ended("escalate", latest, Reason.ESCALATION_FAILED)
+        return self._weighed("escalate", trail, self.reviewer.review(generation, 0), had_feedback=False)
+
     def _rewritten(self, draft: Review, findings: list[Finding]) -> Attempt:
         if self.reviewer.released.has_gone:
             self.reviewer.report.explain(Reason.TEXT_RELEASED)
@@ -91,20 +116,22 @@ class Remedies:
 
     def _obstacle(self, draft: Review) -> Reason | None:
         """Why the target may not be asked again about a draft."""
-        reply = draft.subject.reply
         if not self.tries:
             return Reason.RECOVERY_OFF
-        if server_acted(reply.message):
+        if server_acted(draft.subject.reply.message):
             return Reason.SERVER_ACTED
-        if self.reviewer.released.text and not (
-            reply.calls or any(one.check.is_cured_by_call for one in draft.defects)
-        ):
+        if self._has_gone_too_far(draft):
             return Reason.TEXT_RELEASED
         if not self._is_attempt(draft):
             return Reason.RECOVERY_NO_ATTEMPT
         if self.reviewer.policy.pauses.is_paused(self._pause_key(draft)):
             return Reason.RECOVERY_PAUSED
         return None if self.reviewer.transforms.seconds_left() > 0 else Reason.DEADLINE
+
+    def _has_gone_too_far(self, draft: Review) -> bool:
+        """Once text has gone live, a new draft can bring only calls."""
+        wants_call = draft.subject.reply.calls or any(one.check.is_cured_by_call for one in draft.defects)
+        return bool(self.reviewer.released.text) and not wants_call
 
     def _is_attempt(self, draft: Review) -> bool:
         """Without evidence of an attempt at the task, a draft may be a decline that both locks missed."""
@@ -117,24 +144,26 @@ class Remedies:
             self.reviewer.policy.config.target_retry_on_unrepairable and is_format_due and draft.gate.in_words is False
         )
 
-    def _weighed(self, trail: Trail, new: Review, had_feedback: bool) -> Attempt:
+    def _weighed(self, stage: str, trail: Trail, new: Review, had_feedback: bool) -> Attempt:
         """What becomes of a new draft. One that declines is taken, and so is one whose server has acted."""
         first, latest = trail.first, trail.latest
+        defective = Reason.RETRY_DEFECTIVE if stage == "retry" else Reason.ESCALATION_DEFECTIVE
         if self._declines(new):
-            return Attempt("retry", latest, "taken", replace(new, state="declined"))
+            return Attempt(stage, latest, "taken", replace(new, state="declined"))
         if server_acted(new.subject.reply.message):
-            return Attempt("retry", latest, "taken", new)
+            return Attempt(stage, latest, "taken", new)
         if new.state in ("truncated", "held", "rejected"):
-            return self._ended(latest, Reason.RETRY_DEFECTIVE)
+            return self._ended(stage, latest, defective)
         if reason := self._objection(first, new, had_feedback):
-            return self._ended(latest, reason)
+            return self._ended(stage, latest, defective if reason is Reason.RETRY_DEFECTIVE else reason)
         if not new.defects:
-            return Attempt("retry", latest, "taken", new)
-        self.reviewer.report.explain(Reason.RETRY_REPEATED if new.codes == latest.codes else Reason.RETRY_DEFECTIVE)
-        fate: Fate = "last" if new.is_only_suspected and latest.is_only_suspected else "passed over"
+            return Attempt(stage, latest, "taken", new)
+        is_repeated = stage == "retry" and new.codes == latest.codes
+        self.reviewer.report.explain(Reason.RETRY_REPEATED if is_repeated else defective)
+        fate: Fate = "target spent" if new.is_only_suspected and latest.is_only_suspected else "passed over"
         # Calls that may well be right are better than a draft that is certainly wrong.
         is_better = new.is_only_suspected and new.subject.reply.calls and not latest.is_only_suspected
-        return Attempt("retry", latest, "reserve" if is_better else fate, new)
+        return Attempt(stage, latest, "reserve" if is_better else fate, new)
 
     def _declines(self, new: Review) -> bool:
         """A decline with no defect never met the gate, and is still to be called one."""
@@ -153,15 +182,15 @@ class Remedies:
             return Reason.RETRY_DEFECTIVE
         return objection(first.subject, first.findings, new.subject, had_feedback)
 
-    def _ended(self, about: Review, reason: Reason | None) -> Attempt:
+    def _ended(self, stage: str, about: Review, reason: Reason | None, fate: Fate = "last") -> Attempt:
         if reason:
             self.reviewer.report.explain(reason)
-        return Attempt("retry", about, "last")
+        return Attempt(stage, about, fate)
 
     def _count_for_pauses(self, trail: Trail) -> None:
         first, pauses = trail.first, self.reviewer.policy.pauses
         drafts = [attempt.result for attempt in trail.at_stage("retry") if attempt.result]
-        if drafts and trail.is_settled:
+        if drafts and trail.is_settled and not trail.at_stage("escalate"):
             pauses.succeeded(self._pause_key(first))
         elif drafts and not first.is_only_suspected and drafts[-1].codes == first.codes:
             pauses.failed(self._pause_key(first), self._model(first), first.defects[0].check)

@@ -7,8 +7,9 @@ from _soma.checks.base import Finding
 from _soma.completion import Generation, Json
 from _soma.repair.review import Review
 
-Fate = Literal["taken", "reserve", "passed over", "last"]
-"""A `reserve` is taken if nothing better comes. After a `last` attempt, no model is asked for another draft."""
+Fate = Literal["taken", "reserve", "passed over", "target spent", "last"]
+"""A `reserve` is taken if nothing better comes. After `target spent` only the stronger model may be asked for another
+draft, and after `last` no model is."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,10 @@ class Trail:
     def is_settled(self) -> bool:
         return bool(self.with_fate("taken"))
 
+    @property
+    def is_target_spent(self) -> bool:
+        return bool(self.with_fate("target spent") or self.with_fate("last") or self.at_stage("escalate"))
+
     def with_fate(self, fate: Fate) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.fate == fate]
 
@@ -61,6 +66,7 @@ class Trail:
             return _delivered(self.first, _outcome_of(self.first), self.first.findings)
         review = chosen.result
         outcome = "repaired" if chosen.stage == "repair" and chosen.about is self.first else "retried"
+        outcome = "escalated" if chosen.stage == "escalate" else outcome
         outcome = review.state if review.state in ("declined", "truncated") else outcome
         return _delivered(review, outcome, self.first.findings + review.findings, self.first.written.get("index", 0))
 

@@ -64,6 +64,15 @@ class Config:
     target_fallbacks: tuple[Fallback, ...] = ()
     route_rules: tuple[RouteRule, ...] = ()
 
+    escalate_model: str | None = setting(
+        "SOMA_ESCALATE_MODEL", text, None,
+        "A stronger model. It is asked once, when the target cannot put right a broken call, broken data or a loop.")
+    escalate_url: str | None = setting(
+        "SOMA_ESCALATE_URL", url, None,
+        "Its server. Without a URL: the target's URL, key and protocol. With one: no key, and `openai`.")
+    escalate_api_key: str | None = setting("SOMA_ESCALATE_API_KEY", key, None, "Its key.")
+    escalate_protocol: str | None = setting("SOMA_ESCALATE_PROTOCOL", _protocol, None, "Its protocol.")
+
     transform_url: str | None = setting(
         "TRANSFORM_URL", url, None,
         "The model that judges and repairs. Without a URL: the target's URL, credential and protocol, or, with no "
@@ -248,6 +257,14 @@ class Config:
         return next(route for route in self.routes if route.serves(model))
 
     @cached_property
+    def stronger(self) -> Endpoint | None:
+        """The model to escalate to, if one is named."""
+        if not (self.escalate_model or self.escalate_url):
+            return None
+        given = self.escalate_url, self.escalate_model, self.escalate_api_key, self.escalate_protocol
+        return _derive(self.targets[0], *given)
+
+    @cached_property
     def transforms(self) -> tuple[Endpoint, ...]:
         """The transform, then the secondary one if there is one."""
         first = self._transform("transform_", self.targets[0])
@@ -317,13 +334,15 @@ def _conflicts(
         )
     if not is_loopback(config.proxy_host) and not given("SOMA_API_KEY"):
         problems.append("PROXY_HOST is not a loopback address, so SOMA_API_KEY must be set.")
-    if not (given("TRANSFORM_SECONDARY_URL") or given("TRANSFORM_SECONDARY_MODEL")):
-        stray = (name for name in ("TRANSFORM_SECONDARY_API_KEY", "TRANSFORM_SECONDARY_PROTOCOL") if given(name))
-        problems += [f"{name} needs TRANSFORM_SECONDARY_URL or TRANSFORM_SECONDARY_MODEL." for name in stray]
+    for prefix in ("TRANSFORM_SECONDARY", "SOMA_ESCALATE"):
+        if not (given(f"{prefix}_URL") or given(f"{prefix}_MODEL")):
+            stray = (name for name in (f"{prefix}_API_KEY", f"{prefix}_PROTOCOL") if given(name))
+            problems += [f"{name} needs {prefix}_URL or {prefix}_MODEL." for name in stray]
     urls = {
         target_name: config.target_url,
         "TRANSFORM_URL": config.transform_url,
         "TRANSFORM_SECONDARY_URL": config.transform_secondary_url,
+        "SOMA_ESCALATE_URL": config.escalate_url,
         **more_urls,
     }
     hint = " If a client shares this environment, name the model server in SOMA_TARGET_URL."

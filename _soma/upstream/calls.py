@@ -23,7 +23,7 @@ from _soma.upstream.shared import Shared
 from _soma.watch.tap import Tap
 from _soma.wire.strict_json import Document
 
-_TARGET_STAGES = ("target", "retry")
+_TARGET_STAGES = ("target", "retry", "escalate")
 
 
 class Calls:

@@ -89,6 +89,10 @@ def _replays_a_call(ask: Ask, target: Endpoint) -> bool:
     return target.protocol == "openai" and any(map(calls_of, ask.feedback))
 
 
+def _to_chat(ask: Ask, target: Endpoint) -> bool:
+    return target.protocol == "openai"
+
+
 def _translated_to(protocol: str, ask: Ask, target: Endpoint) -> bool:
     return target.protocol == protocol and not ask.native_in(protocol)
 
@@ -140,7 +144,7 @@ _NO_EARLIER_REASONING = Rewording(
     (r"\breasoning(_content)?\b", "messages", _UNKNOWN), _without_earlier_reasoning, lambda ask, target: True
 )
 _REWORDINGS = (
-    # These three come first, since they find the feedback by its place among the messages.
+    # These two come first, since they find the feedback by its place among the messages.
     Rewording(
         (r"roles must alternate|(unknown|unsupported|invalid) role\W+tool|role\W+tool\W+(is )?(not sup|unsup)",),
         replays.in_words,
@@ -148,11 +152,9 @@ _REWORDINGS = (
     ),
     # The server took the request before, so what it dislikes in a call is in the one that soma added.
     Rewording((r"(?s)^(?!.*reasoning).*tool.call",), replays.in_words, _replays_a_call, is_lasting=False),
-    Rewording(
-        ("reasoning_content", "missing|passed back|required"),
-        replays.with_reasoning_field,
-        lambda ask, target: target.protocol == "openai" and ask.feedback,
-    ),
+    # After a fallback or an escalation, a conversation holds another model's calls.
+    Rewording((r"call.?ids?\b", "length|too long"), replays.with_short_ids, _to_chat),
+    Rewording(("reasoning_content", "missing|passed back|required"), replays.with_reasoning_field, _to_chat),
     _NO_MARKERS,
     _NO_EARLIER_REASONING,
     *map(_hint, ("store", "prompt_cache_key", "prompt_cache_retention")),

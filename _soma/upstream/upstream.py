@@ -2,10 +2,12 @@
 
     fallbacks -> the move to /responses -> rewordings -> resends -> signatures -> one call
 
-A retry has no fallbacks or resends, and a transform's question has the move and simpler dialects round one call.
+A retry or an escalation has no fallbacks or resends. A transform's question has the move and simpler dialects round
+one call.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from _soma.completion import Ask, Generation, Json, Send
@@ -46,9 +48,8 @@ class Upstream:
             return resending(self.to_target(target), self._config.target_retries, self._watch.sleep, recovers, is_spent)
 
         targets = self._config.route_for(ask.chat.get("model")).targets
-        return falling_back(targets, partial(self._adapting, send_to), self._shared.cooldowns, self.owner, is_spent)(
-            ask
-        )
+        send = falling_back(targets, partial(self._adapting, send_to), self._shared.cooldowns, self.owner, is_spent)
+        return replace(send(ask), clients_ask=ask)
 
     def once(self, ask: Ask) -> Generation:
         """The first target's reply, with no resend and no fallback."""
@@ -56,6 +57,9 @@ class Upstream:
 
     def retry(self, author: Endpoint, ask: Ask, seconds: float) -> Generation:
         return self._adapting(lambda target: self.to_target(target, "retry", seconds), author)(ask)
+
+    def escalate(self, stronger: Endpoint, ask: Ask, seconds: float) -> Generation:
+        return self._adapting(lambda target: self.to_target(target, "escalate", seconds), stronger)(ask)
 
     def to_target(self, target: Endpoint, stage: str = "target", seconds: float = float("inf")) -> Send:
         call = partial(self.calls.send, target, stage, seconds=min(seconds, self._config.target_total_timeout))

@@ -6,7 +6,7 @@ import soma
 from tests.support.upstream import call, calls, says
 
 
-def tool(name, description="", required=(), **properties):
+def tool(name, /, description="", required=(), **properties):
     schemas = {key: {"type": kind} if isinstance(kind, str) else kind for key, kind in properties.items()}
     parameters = {"type": "object", "properties": schemas, "required": list(required)}
     return {"type": "function", "function": {"name": name, "description": description, "parameters": parameters}}

@@ -79,3 +79,20 @@ def test_the_command_compares_the_model_alone_and_through_soma_and_resumes(upstr
         arms = json.loads(capsys.readouterr().out)["arms"]
         assert [(arm["finished"]["count"], arm["calls"]) for arm in arms.values()] == [(0, 1), (1, 3)]
         assert len(upstream.seen) == calls_made
+
+
+def test_with_a_stronger_model_it_gives_the_share_escalated_beside_each_alone(upstream, tmp_path, monkeypatch, capsys):
+    def model(seen):
+        if seen.body["messages"][-1]["content"].startswith("{"):
+            return says("Done.")
+        return calls(call("cancel_order", '{"order_id": "K41"}' if seen.body["model"] == "strong" else "{}"))
+
+    monkeypatch.chdir(tmp_path)
+    settings = {"TARGET_URL": upstream.url, "TARGET_MODEL": "m", "SOMA_ESCALATE_MODEL": "strong"}
+    monkeypatch.setattr(os, "environ", settings)
+    upstream.script(target=model, retry=model, escalate=model)
+    assert main(["eval", "tasks", "--limit", "1", "--json", "arms.json"]) == 0
+    arms = json.loads((tmp_path / "arms.json").read_text())["arms"]
+    figures = {name: (arm["finished"]["count"], arm["escalated"]["count"]) for name, arm in arms.items()}
+    assert figures == {"alone": (0, 0), "through soma": (1, 1), "stronger alone": (1, 0)}
+    assert "turns escalated" in capsys.readouterr().out

@@ -49,6 +49,9 @@ class Run:
     def retry(self, author, ask, seconds):
         return Generation(self._reply("retry", ask.chat), author, ask)
 
+    def escalate(self, stronger, ask, seconds):
+        return Generation(self._reply("escalate", ask.chat), stronger, ask)
+
     def consult(self, transform, stage, request, about, seconds, own_format=True):
         return self._reply(stage, request)
 

@@ -16,10 +16,10 @@ import requests
 
 from _soma.report import Reason
 from bench import nginx, servers
-from tests.support.insight import scrape, snapshot
-from tests.support.proxy import PERSON, QUESTION
+from tests.support.insight import recorded, scrape, snapshot
+from tests.support.proxy import PERSON, QUESTION, WEATHER
 from tests.support.shared_data import ROOT
-from tests.support.upstream import NO, PASS, Raw, chunk, http_error, says, sse
+from tests.support.upstream import NO, PASS, Raw, call, calls, chunk, http_error, says, sse
 from tests.support.waiting import until
 
 playwright = pytest.importorskip("playwright.sync_api")
@@ -338,3 +338,15 @@ def test_in_memory_the_metrics_are_every_workers_and_the_page_says_whose_it_is(p
         page.goto(f"{soma.origin}/inspect")
         expect(page.locator("#partial")).to_contain_text("of 2")
         page.goto("about:blank")
+
+
+def test_the_share_escalated_stands_beside_what_would_be(page, start_proxy, upstream):
+    broken = calls(call(arguments="{}"))
+    upstream.script(target=[says("Hello."), broken], retry=broken, escalate=calls(cost=0.25))
+    proxy = start_proxy(SOMA_ESCALATE_MODEL="strong")
+    for mode in ("auto", "auto", "observe"):
+        proxy.post("/v1/chat/completions", {"messages": QUESTION, "tools": [WEATHER]}, {"X-Soma-Mode": mode})
+    recorded(proxy, 3)
+    page.goto(f"{proxy.origin}/inspect")
+    expect(page.locator("#escalated")).to_have_text("Escalated50.0%1 of 2 · 1 fixed10 tokens · $0.25")
+    expect(page.locator("#would-escalate")).to_contain_text("100.0%1 of 1")

@@ -24,4 +24,12 @@ def find(subject: Subject) -> str | None:
     return "The reply fell into a loop, and said the same thing over and over."
 
 
-CHECK = Check("degenerate_text", "retry", find, "A loop that nobody asked for.", shows_attempt=True, replayed_chars=200)
+CHECK = Check(
+    "degenerate_text",
+    "retry",
+    find,
+    "A loop that nobody asked for.",
+    shows_attempt=True,
+    replayed_chars=200,
+    escalates=True,
+)

@@ -28,4 +28,5 @@ CHECK = Check(
     order=40,
     shows_attempt=True,
     is_cured_by_call=True,
+    escalates=True,
 )

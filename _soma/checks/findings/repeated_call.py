@@ -133,4 +133,5 @@ CHECK = Check(
     "a relative move, and a read after the client cleared its result are not that.",
     kind="suspected",
     trades_call_for="words",
+    escalates=True,
 )

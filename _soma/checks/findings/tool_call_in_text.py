@@ -34,5 +34,6 @@ CHECK = Check(
     order=30,
     shows_attempt=True,
     is_cured_by_call=True,
+    escalates=True,
     pause_hint="Its server may have no tool parser: run `soma doctor`.",
 )

@@ -35,8 +35,7 @@ _INLINE_CODE = re.compile(r"`[^`\n]*+`")
 
 def find(subject: Subject) -> Found | None:
     reply, conversation = subject.reply, subject.conversation
-    is_forced = subject.demand.tool_mode == "required" and len(reply.function_calls) == 1
-    if is_forced and (subject.demand.tool_names or len(conversation.tools) == 1):
+    if subject.is_extraction:
         call = reply.function_calls[0]
         found = _in_fields(subject, call.arguments.value, conversation.tool(call.name).declaration, call.name)
     elif reply.is_answer and not reply.json.fault:

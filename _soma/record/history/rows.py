@@ -40,6 +40,7 @@ def row_of(entry: Entry) -> Json:
         "reasons": report.reasons,
         "seconds": round(entry.seconds, 4),
         "calls": calls,
+        **({"would_escalate": _call(entry.would_escalate)} if entry.would_escalate else {}),
     }
 
 

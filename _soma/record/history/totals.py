@@ -35,6 +35,8 @@ class Group(NamedTuple):
     codes: tuple[str, ...]
     called: str
     """The model whose calls these amounts are. The request itself counts where that is `model`."""
+    is_escalation: bool = False
+    """Such a group counts again the requests that went to the stronger model, or might have, with only those calls."""
 
 
 Sums = list[tuple[Group, Json]]
@@ -83,12 +85,17 @@ def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Fi
     for span, key, text in totals:
         group, amounts = groups.get(key) or groups.setdefault(key, Group(*parse(key))), parse(text)
         sums[key] = list(map(add, sums.get(key, _NOTHING), amounts))
-        if amounts[0] and wanted.model in (None, group.model) and wanted.finding in (None, *group.codes):
+        is_wanted = wanted.model in (None, group.model) and wanted.finding in (None, *group.codes)
+        if amounts[0] and is_wanted and not group.is_escalation:
             chart[span][group.result] += amounts[0]
     every = [(groups[key], dict(zip(_AMOUNTS, amounts, strict=True))) for key, amounts in sums.items()]
+    escalations = [pair for pair in every if pair[0].is_escalation and wanted.model in (None, pair[0].model)]
+    every = [(group, amounts) for group, amounts in every if not group.is_escalation]
     chosen = [(group, amounts) for group, amounts in every if wanted.model in (None, group.model)]
     return {
         **_summed(chosen),
+        "escalated": _summed([(group, amounts) for group, amounts in escalations if not group.observed]),
+        "would_escalate": _summed([(group, amounts) for group, amounts in escalations if group.observed]),
         "findings": [
             {"code": code, **_counted(share)} for code, share in _by(chosen, lambda group: group.codes).items()
         ],
@@ -104,9 +111,18 @@ def _amounts_of(row: Json) -> Iterator[tuple[Group, tuple[float, ...]]]:
     kind = (row["model"], row["result"], row["mode"] == "observe", tuple(codes_of(row)))
     yield Group(*kind, row["model"]), _ONE_REQUEST
     for call in row["calls"]:
-        tokens = (call["input"] is not None, call["input"] or 0, call["output"] or 0)
-        costs = (call["cost"] is not None or call["estimate"] is not None, call["cost"] or 0, call["estimate"] or 0)
-        yield Group(*kind, call["requested"]), (0, 1, call["status"] != "ok", call["seconds"], *tokens, *costs)
+        yield Group(*kind, call["requested"]), _amounts_of_call(call)
+    if stronger := [
+        call for call in (*row["calls"], row.get("would_escalate")) if call and call["stage"] == "escalate"
+    ]:
+        group = Group(*kind, row["model"], is_escalation=True)
+        yield from ((group, amounts) for amounts in (_ONE_REQUEST, *map(_amounts_of_call, stronger)))
+
+
+def _amounts_of_call(call: Json) -> tuple[float, ...]:
+    tokens = (call["input"] is not None, call["input"] or 0, call["output"] or 0)
+    costs = (call["cost"] is not None or call["estimate"] is not None, call["cost"] or 0, call["estimate"] or 0)
+    return 0, 1, call["status"] != "ok", call["seconds"], *tokens, *costs
 
 
 def _by(sums: Sums, names_of: Callable[[Group], Iterable[str]]) -> dict[str, Sums]:

@@ -40,7 +40,8 @@ class Writer:
         self._config = config
         self._lose = lose
         targets = (target for route in config.routes for target in route.targets)
-        own_keys = (config.api_key, *(key for endpoint in (*targets, *config.transforms) for key in endpoint.keys))
+        endpoints = filter(None, (*targets, *config.transforms, config.stronger))
+        own_keys = (config.api_key, *(key for endpoint in endpoints for key in endpoint.keys))
         self._keys = {key for key in own_keys if key}
         self._entries = Backlog("records", self._encode, _GATHER_SECONDS)
         self._records = Backlog("history", self._store)

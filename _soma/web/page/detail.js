@@ -6,6 +6,7 @@ const DELIVERED = {
   mended: "Mended without a model",
   repaired: "Repaired, then verified",
   retried: "The target's new draft was delivered",
+  escalated: "The stronger model's draft was delivered",
   declined: "The model declined, and that stands",
   truncated: "Cut by the token limit, and delivered as it was",
   unchecked: "Delivered without being judged",

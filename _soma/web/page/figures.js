@@ -1,7 +1,7 @@
 // The totals, the chart, the two tables and the controls that are made from them.
 "use strict";
 
-const FIXED = ["mended", "repaired", "retried"];
+const FIXED = ["mended", "repaired", "retried", "escalated"];
 
 // Requests that soma only observed are counted apart from those that it acted on.
 function shares({ requests, results, observed }) {
@@ -56,6 +56,15 @@ function showTotals({ totals, mode, has_prices }) {
       ),
     );
   const without = (reporting, what) => reporting < calls && `${plural(calls - reporting, "call")} had no ${what}`;
+  const escalation = (id, name, part, all, ...notes) =>
+    part.requests > 0 &&
+    figure(
+      id,
+      name,
+      percent(part.requests, all),
+      joined(`${whole(part.requests)} of ${whole(all)}`, notes),
+      joined(part.counted && `${tokens(part, part.input + part.output)} tokens`, costOf(part)),
+    );
   const observes = watched > 0 || (!handled && mode === "observe");
   fill(
     "totals",
@@ -76,6 +85,8 @@ function showTotals({ totals, mode, has_prices }) {
       ),
     (handled > 0 || !observes) &&
       figure("fixed", "Fixed", percent(fixed, handled), `${whole(fixed)} of ${whole(handled)} checked`),
+    escalation("would-escalate", "Would be escalated, at most", totals.would_escalate, watched),
+    escalation("escalated", "Escalated", totals.escalated, handled, `${whole(results.escalated ?? 0)} fixed`),
     figure("failed", "Unrepaired or failed", percent(failed, requests), `${whole(failed)} of ${whole(requests)}`),
     figure(
       "tokens",

@@ -29,7 +29,9 @@ function fill(id, ...children) {
 }
 
 const RESULTS =
-  "pass mended repaired retried declined truncated unchecked defective unrepaired error turned_away".split(" ");
+  "pass mended repaired retried escalated declined truncated unchecked defective unrepaired error turned_away".split(
+    " ",
+  );
 const NOTHING = "–";
 const named = (result) => result.replace("_", " ");
 const badge = (result) => h("span.badge", { "data-tone": result }, named(result));
