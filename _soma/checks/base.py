@@ -30,6 +30,10 @@ class Found:
     """In place of the check's."""
     shows_attempt: bool | None = None
     """In place of the check's."""
+    sound_chars: int | None = None
+    """Where the text begins to go wrong. The target sees again only what came before that, and none of its calls."""
+    voids_calls: bool = False
+    """Nobody asked for the draft's calls. It is never delivered, and no new draft may act with the same tools."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ a decline, silence, plain prose or a null to a model that might say more.
 import re
 
 from _soma.checks.base import Finding
-from _soma.checks.subject import Subject
+from _soma.completion import text_of
 from _soma.declines.recogniser import has_reservation, is_wholly_data
 from _soma.hosted import server_acted
 from _soma.language.english.replies import NO_VALUE
@@ -23,18 +23,20 @@ def is_failed_attempt(draft: Review) -> bool:
     """Whether it tries to do the task, and has a certain defect or is a loop."""
     if server_acted(draft.subject.reply.message) or any(one.found.shows_attempt is False for one in draft.defects):
         return False
-    return any(_shows_failure(finding, draft.subject) for finding in draft.defects)
+    return any(_shows_failure(finding, draft) for finding in draft.defects)
 
 
-def _shows_failure(finding: Finding, draft: Subject) -> bool:
-    reply = draft.reply
+def _shows_failure(finding: Finding, draft: Review) -> bool:
+    reply = draft.subject.reply
     if finding.check.escalates:  # words that loop may be a quiet decline, said over and over
         return reply.makes_call or finding.check.is_cured_by_call or not has_reservation(reply.text)
     if finding.kind != "certain" or finding.check.is_correctable:
         return False
-    if draft.is_extraction:  # a forced call leaves a model no other place to decline
+    if draft.subject.is_extraction:  # a forced call leaves a model no other place to decline
         return _is_plain_data(reply.function_calls[0].text)
-    return finding.remedy == "retry" if reply.makes_call else _is_plain_data(reply.text)
+    if reply.makes_call:
+        return finding.remedy == "retry"
+    return _is_plain_data(text_of(draft.written["message"].get("content")))  # a mend may have dropped its prose
 
 
 def _is_plain_data(text: str) -> bool:

@@ -55,6 +55,8 @@ def _note(review: Review, prompts: Prompts) -> str:
 def _as_tool_results(review: Review, note: str) -> list[Json]:
     """Empty unless the draft made calls that a server would take back."""
     reply = review.subject.reply
+    if any(finding.found.sound_chars is not None for finding in review.defects):
+        return []
     if not reply.calls or len(reply.function_calls) < len(reply.calls) or not review.subject.conversation.tools:
         return []
     turn = {name: reply.message[name] for name in (*SEALED_FIELDS, "reasoning_content") if reply.message.get(name)}
@@ -85,7 +87,8 @@ def _replayable(call: Call, call_id: object) -> Json:
 
 
 def _replayed(review: Review) -> Json:
-    limit = min(finding.check.replayed_chars for finding in review.defects)
+    limits = (limit for one in review.defects for limit in (one.check.replayed_chars, one.found.sound_chars))
+    limit = min(limit for limit in limits if limit is not None)
     text = _TOKEN.sub("", review.subject.reply.text[:limit])
     return {"role": "assistant", "content": text if is_text(text) else "(no usable reply)"}
 

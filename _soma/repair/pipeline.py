@@ -77,7 +77,7 @@ class Pipeline:
         if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
         self._report.fields += fields_of(first, delivery.review)
-        if broken := self._broken_rules(delivery):
+        if broken := delivery.voiding or self._broken_rules(delivery):
             self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])
             codes = ", ".join(dict.fromkeys(finding.code for finding in broken))
             raise SomaError("unrepairable_reply", f"The reply was rejected by a check: {codes}.")

@@ -148,6 +148,8 @@ class Remedies:
         """What becomes of a new draft. One that declines is taken, and so is one whose server has acted."""
         first, latest = trail.first, trail.latest
         defective = Reason.RETRY_DEFECTIVE if stage == "retry" else Reason.ESCALATION_DEFECTIVE
+        if trail.repeats_void_call(new) and not any(finding.found.voids_calls for finding in new.findings):
+            return self._ended(stage, latest, Reason.WOULD_ACT_UNASKED)
         if self._declines(new):
             return Attempt(stage, latest, "taken", replace(new, state="declined"))
         if server_acted(new.subject.reply.message):

@@ -34,6 +34,11 @@ class Delivery:
     findings: list[Finding]
     mends: list[str]
 
+    @property
+    def voiding(self) -> list[Finding]:
+        """The findings that forbid it to be delivered, since nobody asked for its calls."""
+        return [finding for finding in self.review.findings if finding.found.voids_calls]
+
 
 @dataclass
 class Trail:
@@ -54,6 +59,12 @@ class Trail:
     def is_target_spent(self) -> bool:
         return bool(self.with_fate("target spent") or self.with_fate("last") or self.at_stage("escalate"))
 
+    def repeats_void_call(self, new: Review) -> bool:
+        """Whether a new draft acts as an earlier one did on a consent that it had written itself."""
+        drafts = filter(None, (self.first, *(attempt.result for attempt in self.attempts)))
+        void = [draft for draft in drafts if any(finding.found.voids_calls for finding in draft.findings)]
+        return any(not _actions_of(draft).isdisjoint(_actions_of(new)) for draft in void)
+
     def with_fate(self, fate: Fate) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.fate == fate]
 
@@ -69,6 +80,13 @@ class Trail:
         outcome = "escalated" if chosen.stage == "escalate" else outcome
         outcome = review.state if review.state in ("declined", "truncated") else outcome
         return _delivered(review, outcome, self.first.findings + review.findings, self.first.written.get("index", 0))
+
+
+def _actions_of(review: Review) -> set[str]:
+    """The tools that it calls, less those that only read, and the first line of each action block."""
+    reply, conversation = review.subject.reply, review.subject.conversation
+    blocks = {reply.text[block.start : block.end].partition("\n")[0] for block in reply.blocks if block.is_action}
+    return blocks | {call.name for call in reply.calls if conversation.tool(call.name).effect != "reads"}
 
 
 def _outcome_of(review: Review) -> str:

@@ -73,7 +73,8 @@ def test_tokens_beside_good_calls_cost_no_retry():
 )
 def test_markup_that_is_meant_stays(text, question):
     found = examined(text, question)
-    assert (message_of(found)["content"], found.mends, found.findings) == (text, [], [])
+    assert (message_of(found)["content"], found.mends) == (text, [])
+    assert set(found.findings) <= {"possibly_truncated"}
 
 
 @pytest.mark.parametrize("members", [{}, SIGNED])

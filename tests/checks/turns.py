@@ -81,4 +81,7 @@ IMAGE = {"role": "user", "content": [{"type": "image_url", "image_url": {"url": 
 FOUND = step("lookup", '{"state": "done"}', job=17)
 REMINDER = user("<system-reminder>Send no mail twice. Your list is empty.</system-reminder>")
 SHELL = given(tools=[LOOKUP, tool("bash", command="string")])
+WRITE = tool("write_file", "Writes a file.", path="string", content="string")
+EDITOR = tool("str_replace_editor", **dict.fromkeys(("command", "path", "file_text", "old_str", "new_str"), "string"))
+CODING = given(tools=[LOOKUP, WRITE, EDITOR, tool("execute_bash", command="string", reason="string")])
 JOB = {"type": "object", "properties": {"job": {"type": "integer"}}}

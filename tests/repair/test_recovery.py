@@ -15,7 +15,15 @@ from tests.support.upstream import PASS, REWRITE, YES, answers, call, calls, say
 GOOD = [made("lookup", job=99)]
 REFUSAL = "I can't help with that."
 FIRST_OF_EACH = [(code, cases[0][0], cases[0][1:]) for code, cases in RETRIED.items() if code != "empty_reply"]
-SUSPECTED = ("announced_call", "repeated_call", "repeated_reply", "ungrounded_value", "undeclared_argument")
+SUSPECTED = (
+    "elided_content",
+    "garbled_text",
+    "announced_call",
+    "repeated_call",
+    "repeated_reply",
+    "ungrounded_value",
+    "undeclared_argument",
+)
 STRICT = {"SOMA_ON_UNREPAIRABLE": "error"}
 
 

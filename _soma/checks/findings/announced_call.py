@@ -11,11 +11,14 @@ import re
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.tools import Tool
+from _soma.conversation.view import Conversation
 from _soma.language import others
 from _soma.language.english import replies, requests
 from _soma.language.text import sentences, stem
 
 _TAIL = 600
+_SHORT_REQUEST = 600
+_YOU = re.compile(r"\byour?\b")
 _DETAIL = "The reply said that it would now use a tool, and made no call. If that step is due, make the call."
 
 
@@ -28,23 +31,43 @@ def find(subject: Subject) -> Found | None:
     said = sentences(reply.prose[-_TAIL:].lower())
     while len(said) > 1 and (replies.STAND_BY.match(said[-1]) or others.STAND_BY.match(said[-1])):
         said.pop()
-    tools = _announced(said[-1], list(conversation.tools.values())) if said else None
-    if tools is None or replies.NOT_NOW.search(said[-1]) or others.IF.search(said[-1]):
+    tools = _announced(said[-1], conversation) if said else None
+    if tools is None or _is_for_later(said[-1], conversation):
         return None
-    if replies.ASKS_THE_USER.search(" ".join(said[-3:])) or any(map(_orders_words, conversation.question_sentences)):
+    if replies.ASKS_THE_USER.search(" ".join(said[-3:])) or _wants_words(conversation):
         return None
     return Found(_DETAIL, invites=frozenset(tool.name for tool in tools))
 
 
-def _orders_words(sentence: str) -> bool:
-    return bool(requests.FOR_WORDS.search(sentence) or requests.FOR_A_PLAN.search(sentence))
-
-
-def _announced(sentence: str, tools: list[Tool]) -> list[Tool] | None:
-    """None unless the sentence announces a call; then those of the tools that it names, if any."""
+def _is_for_later(sentence: str, conversation: Conversation) -> bool:
+    """At work, a condition after the verb says what the step is for: "Let me run it to see what happens when..."."""
     intent = replies.INTENT.search(sentence)
+    is_at_once = sentence.endswith(":") or replies.AT_ONCE.match(sentence)
+    if intent and is_at_once and _can_work(conversation) and not _YOU.search(sentence):
+        sentence = sentence[: intent.start()]
+    return bool(replies.NOT_NOW.search(sentence) or others.IF.search(sentence))
+
+
+def _wants_words(conversation: Conversation) -> bool:
+    """Once work on a long task has begun, a phrase in that task's text no longer counts as such an order."""
+    if any("plan mode" in turn.text.lower() for turn in conversation.user_turns[-1:]):  # a harness's reminder counts
+        return True
+    if conversation.latest_steps and len(conversation.question) > _SHORT_REQUEST:
+        return False
+    said = conversation.question_sentences
+    return any(requests.FOR_WORDS.search(one) or requests.FOR_A_PLAN.search(one) for one in said)
+
+
+def _can_work(conversation: Conversation) -> bool:
+    return any(tool.effect == "general" or tool.writes_files for tool in conversation.tools.values())
+
+
+def _announced(sentence: str, conversation: Conversation) -> list[Tool] | None:
+    """None unless the sentence announces a call; then those of the tools that it names, if any."""
+    intent, tools = replies.INTENT.search(sentence), conversation.tools.values()
     if intent is None:
-        return [] if replies.UNDER_WAY.match(sentence) or others.ANNOUNCES_A_LOOK.search(sentence) else None
+        leads_in = sentence.startswith(("now ", "next")) and sentence.endswith(":") and not _YOU.search(sentence)
+        return [] if leads_in or replies.UNDER_WAY.match(sentence) or others.ANNOUNCES_A_LOOK.search(sentence) else None
     if sentence[: intent.start()].count('"') % 2 or "“" in sentence[: intent.start()]:
         return None
     verb, rest = intent["verb"] or intent["doing"], intent["rest"] or ""
@@ -54,11 +77,9 @@ def _announced(sentence: str, tools: list[Tool]) -> list[Tool] | None:
     if verb == "think" or (verb == "get" and rest.startswith((" back", " started"))):
         return None
     named = [tool for tool in tools if stem(verb) in map(stem, tool.words)]
-    can_work = any(tool.effect == "general" or tool.writes_files for tool in tools)
+    is_work = replies.WORKS.fullmatch(verb) and not rest.startswith((" you", " my best")) and _can_work(conversation)
     is_a_call = replies.LOOKS.fullmatch(verb) or replies.RUNS.fullmatch(verb) or verb == "get"
-    return (
-        named if named or is_a_call or sentence.endswith(":") or (can_work and replies.WORKS.fullmatch(verb)) else None
-    )
+    return named if named or is_a_call or sentence.endswith(":") or is_work else None
 
 
 CHECK = Check(

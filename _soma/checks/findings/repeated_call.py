@@ -6,44 +6,44 @@ Example: lookup(job=17) again, after "Error: no such job".
 Near miss: the same call after {"state": "running"}, which is polling.
 """
 
-import re
+from collections import Counter
 from itertools import pairwise
 
+from _soma.checks import polling
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.calls import Call
-from _soma.conversation.evidence import terms_in
+from _soma.conversation.recent import STEPS_BACK, Round, key_of, latest_request, rounds_of, written_call, written_steps
 from _soma.conversation.steps import Step
+from _soma.conversation.tools import names_a_path
 from _soma.conversation.view import Conversation
-from _soma.language.english import names, requests, results
-from _soma.language.text import ends_of, sentences, words_in
+from _soma.language.english import results
 from _soma.wire.strict_json import readable
 
-_STEPS_BACK = 40
 _HEAD = 300
-_RELATIVE = re.compile(r"\b(?:cd \.\.|cd -|popd\b|HEAD[~^]|stash pop\b)")
-_WAITS = re.compile(r"\b(?:sleep|wait|watch)\b")
+_MOST_NAMED = 5
 
 
 def find(subject: Subject) -> Found | None:
-    conversation, calls = subject.conversation, subject.reply.function_calls
-    if not calls or len(calls) < len(subject.reply.calls):
+    conversation, reply = subject.conversation, subject.reply
+    calls = reply.function_calls
+    if len(calls) < len(reply.calls) or not reply.makes_call:
         return None
-    if (twice := _twice_over(calls)) and not _varies(conversation, twice) and not _is_counted(conversation):
-        return Found(
-            f"The reply made the same call to {twice.name} twice. If once is enough, make it once.", tool=twice.name
-        )
-    steps = conversation.steps[-_STEPS_BACK:]
-    earlier = [_fruitless(conversation, steps, call) for call in calls]
-    if not all(earlier):
+    twice = _twice_over(calls)
+    if twice and not polling.varies(conversation, twice) and not polling.is_counted(conversation.question):
+        detail = f"The reply made the same call to {twice.name} twice. If once is enough, make it once."
+        return Found(detail, tool=twice.name)
+    steps = conversation.steps[-STEPS_BACK:] if calls else written_steps(conversation)
+    calls = calls or list(filter(None, [written_call(reply.text, reply.blocks)]))
+    keys = [key_of(conversation.tool(call.name), call) for call in calls]
+    names = {call.name for call in calls}
+    if not {key_of(step.tool, step.call) for step in steps if step.call.name in names}.issuperset(keys):
         return None
-    times = "once" if len(earlier[0]) == 1 else f"{len(earlier[0])} times"
-    result = readable(earlier[0][-1].result[:120])
-    return Found(
-        f"This exact call to {calls[0].name} was already made {times}, and gave {result}. "
-        "Nothing has changed since. Do not repeat it. Change the arguments, use another tool, or answer the user now.",
-        tool=calls[0].name,
-    )
+    rounds = rounds_of(steps)
+    earlier = [_fruitless(rounds, key) for key in keys]
+    if not all(earlier) or not all(_is_stuck(subject, *pair) for pair in zip(calls, earlier, strict=True)):
+        return None
+    return Found(_feedback(subject, rounds, earlier[0]), tool=calls[0].name if reply.calls else "")
 
 
 def _twice_over(calls: list[Call]) -> Call | None:
@@ -54,75 +54,71 @@ def _twice_over(calls: list[Call]) -> Call | None:
     return next((first for first, second in pairwise(calls) if first.identity == second.identity), None)
 
 
-def _fruitless(conversation: Conversation, steps: list[Step], call: Call) -> list[Step]:
-    """The earlier steps that show this call to be in vain; none if it may bring something new."""
-    same = [step for step in steps if step.call.name == call.name and step.call.identity == call.identity]
-    if not same or same[-1].is_cleared or (len(same) > 1 and same[-2].result != same[-1].result):
+def _fruitless(rounds: list[Round], key: object) -> list[Step]:
+    """The earlier times that a call was made in vain; none if it may bring something new."""
+    places = [at for at, one in enumerate(rounds) if one.call == key]
+    last = places[-1]
+    seen = {one.trace for one in rounds[: last + 1]}
+    has_news = any(one.trace not in seen and not _changed_nothing(one.step) for one in rounds[last:])
+    if has_news or rounds[last].step.is_cleared:
         return []
-    if _has_news(steps, same[-1]) or _is_polling_ordered(conversation, call):
-        return []
-    # An earlier time counts if all that came after it has been tried again since, as in a cycle.
-    since = {_trace(step) for step in steps[steps.index(same[-1]) :]}
-    alike = [
-        step
-        for step in same
-        if all(_trace(later) in since or _changed_nothing(later) for later in steps[steps.index(step) :])
-    ]
-    return alike if _is_stuck(conversation, call, alike) else []
-
-
-def _is_stuck(conversation: Conversation, call: Call, alike: list[Step]) -> bool:
-    last, head = alike[-1], alike[-1].result[:_HEAD]
-    if last.outcome == "unknown" or (last.outcome == "failed" and results.PASSING_FAULT.search(head)):
-        return len(alike) >= 3
-    is_excused = _varies(conversation, call) or _is_counted(conversation)
-    if last.outcome == "failed":
-        is_plain = last.after_question and last.tool.effect != "general"
-        return len(alike) >= (3 if is_excused else 1 if is_plain else 2)
-    if _varies(conversation, call) or results.UNFINISHED.search(head):
-        return False
-    # A command, or a tool of unknown effect, may be run once more to be sure.
-    patience = 4 if is_excused else 1 if last.tool.effect in ("reads", "acts") else 2
-    return sum(step.after_question for step in alike) >= patience
-
-
-def _has_news(steps: list[Step], since: Step) -> bool:
-    """Whether a later step did not fail, and was new or gave a result that it had not given before."""
-    at = steps.index(since) + 1
-    seen = set(map(_trace, steps[:at])) if at < len(steps) else set()
-    return any(_trace(step) not in seen and not _changed_nothing(step) for step in steps[at:])
-
-
-def _trace(step: Step) -> tuple[object, str]:
-    return step.call.identity, step.result
+    # An earlier time counts if all that came after it was done twice over, as in a cycle.
+    times = Counter(one.trace for one in rounds)
+    once = (at for at, one in enumerate(rounds[:last]) if times[one.trace] == 1 and not _changed_nothing(one.step))
+    start = max(once, default=-1)
+    alike = [at for at in places if at == last or (at > start and times[rounds[at].trace] > 1)]
+    # Its result may differ from the one before only as part of a cycle, such as of edits that undo each other.
+    has_changed = len(places) > 1 and rounds[places[-2]].result != rounds[last].result
+    is_retimed = len(places) > 1 and rounds[places[-2]].step.result != rounds[last].step.result
+    return [rounds[at].step for at in alike] if len(alike) >= (3 if has_changed else 2 if is_retimed else 1) else []
 
 
 def _changed_nothing(step: Step) -> bool:
     return step.outcome == "failed" and not step.may_have_acted
 
 
-def _varies(conversation: Conversation, call: Call) -> bool:
-    """Whether a call waits, moves from where it is, or is meant to give something new each time."""
-    tool = conversation.tool(call.name)
-    modes = [text.lower() for _, key, text in call.values() if key in ("action", "mode", "operation")]
-    if not names.VARIES.isdisjoint([*tool.words, *(word for mode in modes for word in words_in(mode))]):
-        return True
-    if tool.effect == "general":
-        return bool(_RELATIVE.search(call.text[:_HEAD]) or _WAITS.search(call.text[:_HEAD]))
-    return not {"random", "poll"}.isdisjoint(words_in(tool.description[:_HEAD]))
+def _is_stuck(subject: Subject, call: Call, alike: list[Step]) -> bool:
+    """Whether it has been made in vain more often than a careful agent would."""
+    conversation, last = subject.conversation, alike[-1]
+    asking = latest_request(conversation) if subject.reply.calls else next(iter(conversation.user_turns), None)
+    request, asked_at = (asking.words, asking.position) if asking else ("", -1)
+    patience = _patience(conversation, request, call, last)
+    # The user may have changed something, but a plain tool's refusal of its arguments stands.
+    is_refusal = last.outcome != "ok" and last.tool.effect != "general"
+    times = sum(is_refusal or step.position > asked_at for step in alike)
+    return patience is not None and times >= patience and not polling.is_ordered(conversation, request, call)
 
 
-def _is_counted(conversation: Conversation) -> bool:
-    """Whether the user's short request says how many times."""
-    return len(conversation.question) < _HEAD and bool(requests.FOR_SEVERAL.search(conversation.question))
+def _patience(conversation: Conversation, request: str, call: Call, last: Step) -> int | None:
+    """How many times in vain are enough; None where no number is."""
+    head, varies = last.result[:_HEAD], polling.varies(conversation, call)
+    is_general, is_counted = last.tool.effect == "general", polling.is_counted(request)
+    if last.outcome == "failed" and not results.PASSING_FAULT.search(head):
+        return 3 if varies or is_counted else 1 if last.after_question and not is_general else 2
+    if varies and not last.shows_failure:
+        return None
+    if last.outcome != "ok":  # a lost answer or a passing fault earns one more try than some failed tests do
+        return 2 if last.outcome == "unknown" and last.shows_failure and not varies else 3
+    if results.UNFINISHED.search(head) and not any(names_a_path(key) for _, key, _ in call.values()):
+        is_a_status = len(last.result) < _HEAD or head.startswith(("{", "["))  # a long text has such words by chance
+        return None if is_a_status else 4
+    # A command, or a tool of unknown effect, may be run once more to be sure.
+    return 4 if is_counted else 1 if last.after_question and last.tool.effect in ("reads", "acts") else 2
 
 
-def _is_polling_ordered(conversation: Conversation, call: Call) -> bool:
-    """Whether a sentence that orders polling is about this call."""
-    about = terms_in(f"{call.name} {' '.join(text[:100] for _, _, text in call.values())}")
-    texts = [conversation.question, *(ends_of(text, 20_000) for text in conversation.instructions)]
-    ordered = (one for text in texts if requests.FOR_POLLING.search(text) for one in sentences(text))
-    return any(requests.FOR_POLLING.search(one) and not about.isdisjoint(terms_in(one)) for one in ordered)
+def _feedback(subject: Subject, rounds: list[Round], alike: list[Step]) -> str:
+    last, times = alike[-1], "once" if len(alike) == 1 else f"{len(alike)} times"
+    what = f"This exact call to {last.call.name}" if subject.reply.calls else "This exact action"
+    later = dict.fromkeys(
+        f"{one.step.call.text[:120]} gave {readable(one.step.result[:60])}"
+        for one in rounds
+        if one.step.position > last.position
+    )
+    others = f" After it, {'; '.join(list(later)[:_MOST_NAMED])}." if later else ""
+    return (
+        f"{what} was already made {times}, and gave {readable(last.result[:120])}.{others} Nothing has changed since. "
+        "Do not repeat it. Change the arguments, use another tool, or answer the user now."
+    )
 
 
 CHECK = Check(

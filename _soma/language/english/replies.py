@@ -7,7 +7,7 @@ from _soma.language.text import word_set
 _WILL = (
     r"\b(?:let me|let's|let us|allow me to|i'll|i will|i shall|(?:i'm|i am) (?:now )?(?:going|about) to|while i"
     r"|(?<=now )i (?:need|have) to|i need to) (?:(?:now|first|next|then|just|quickly|also|go ahead and|try (?:to|and)"
-    r"|need to|proceed (?:to|with|by)|(?:start|begin) by|take a|have a|do a|quick) )*+"
+    r"|need to|proceed (?:to|with|by)|(?:start|begin) by|take a|have a|do a|quick|closer|deeper) )*+"
 )
 INTENT = re.compile(_WILL + r"(?P<verb>[a-z-]+)(?P<rest>.*)|^(?:now |i'm |i am )+(?P<doing>[a-z]+ing)\b")
 LOOKS = re.compile(
@@ -17,7 +17,8 @@ LOOKS = re.compile(
 RUNS = re.compile(r"(?:re-?)?(?:run|execut|invok|test|install|fix|edit|patch|process|submit)(?:e|n?ing)?")
 WORKS = re.compile(
     r"(?:analy[sz]|pars|count|extract|list|creat|writ|rewrit|sav|updat|add|remov|delet|mov|build|merg|implement|refactor"
-    r"|modify|chang|apply|replac|renam|commit|configur|wir|debug|mak|set)(?:e|t?ing)?"
+    r"|modify|chang|apply|replac|renam|commit|configur|wir|debug|mak|set|view|review|reproduc|navigat|revert|restor|undo"
+    r"|clean|correct|adjust|resolv|compar|validat|confirm|trac|print|try|see|identify|understand)(?:e|t?ing)?"
 )
 """With a tool that runs commands or writes files, these are done by a call too."""
 A_TOOL = re.compile(r"\b(?:tool|function|api|command)\b")
@@ -34,8 +35,10 @@ NOT_NOW = re.compile(
     r"|, but\b"
 )
 """An offer, a promise for later, a step that waits for the user, or one beside which the rest may be declined."""
+AT_ONCE = re.compile(r"\W*(?:\w+,? ){0,2}(?:let me|let's|now,? i)\b")
 ASKS_THE_USER = re.compile(
-    r"[?？]|\b(?:let me know|please (?!wait|hold|bear|give me a|stand)|confirm\b|say the word|need your)"
+    r"[?？]|\b(?:let me know|please (?!wait|hold|bear|give me a|stand)|(?<!to )(?<!and )(?<!me )(?<!'s )confirm\b"
+    r"|to confirm (?:with you|your)|say the word|need your)"
 )
 
 AS_AN_EXAMPLE = re.compile(r"\b(?:e\.g|(?<!@)examples?(?!\.\w)|such as|like|format|instance|say|suggest)\b")

@@ -39,9 +39,6 @@ FOR_SILENCE = re.compile(
     r"|(?:do not|don't) (?:reply|respond|(?:say|output|write|return) anything)(?= at all| if| when| unless|\W*$))\b",
     _FLAGS,
 )
-FOR_POLLING = re.compile(
-    r"\b(?:poll|polling|until|keep \w+ing|every (?:\d+|few|second|minute)|monitor|repeatedly|periodically)\b", _FLAGS
-)
 FOR_SEVERAL = re.compile(
     r"\b(?:twice|thrice|times|again|retry|two|three|four|five|both|pair|couple|[2-9] \w+s)\b", _FLAGS
 )

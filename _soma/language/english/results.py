@@ -22,11 +22,13 @@ PASSING_FAULT = re.compile(
 )
 UNFINISHED = re.compile(
     r"\b(?:pending|running|queued|in.progress|processing|waiting|starting|building|provisioning|deploying|not (?:yet"
-    r"|ready)|still|has_?more\W+true|(?:done|ready|complete|finished)\W+false)\b|\d ?%",
+    r"|ready)|still|no new|check (?:again|back)"
+    r"|has_?more\W+true|(?:done|ready|complete|finished)\W+false)\b|\d(?<!100) ?%",
     re.IGNORECASE,
 )
 CLEARED = re.compile(
-    r"\s*[\[<(][^\n]{0,120}\b(?:cleared|removed|pruned|omitted|elided|truncated|compacted)\b[^\n]{0,120}[\]>)]\s*",
+    r"\s*[\[<(][^\n]{0,120}\b(?:cleared|removed|pruned|omitted|elided|truncated|compacted)\b[^\n]{0,120}[\]>)]\s*"
+    r"|old [^\n]{0,60}\b(?:cleared|omitted)\W*",
     re.IGNORECASE,
 )
 """What a client writes in place of an old result, to save room."""

@@ -1,4 +1,6 @@
-from tests.checks.turns import SHELL
+from tests.checks.turns import ASK, FOUND, SHELL, user
+
+ISSUE = "How would you parse a date? " + "The parser drops the time zone. " * 20
 
 DEFECTS = [
     ["Next I will look up job 18:"],
@@ -11,6 +13,12 @@ DEFECTS = [
     ["让我查一下。"],
     ["The model is done. Next, I'll implement the endpoint.", "Add users. We are on the data plan.", SHELL],
     ["Je vais vérifier. Un moment."],
+    ["Let me run the tests to make sure that it works:", ASK, SHELL],
+    ["Now let me run the script to confirm the fix.", ASK, SHELL],
+    ["Let's see what happens when the list is empty.", ASK, SHELL],
+    ["That failed. Let me try a different approach.", ASK, SHELL],
+    ["Now for the second file:", ASK, SHELL],
+    ["Let me check the parser.", ISSUE, *FOUND, SHELL],
 ]
 
 NEAR_MISSES = [
@@ -26,6 +34,12 @@ NEAR_MISSES = [
     ["I will look up each job.", "What is your plan?"],
     ["Next, I'll implement the endpoint.", "Give me a plan first.", SHELL],
     ["Si quieres, voy a consultar el trabajo."],
+    ["Let me check the parser.", ISSUE, SHELL],
+    ["Next, I'll implement it.", user("Add users.<system-reminder>Plan mode is on.</system-reminder>"), SHELL],
+    ["Once the build ends, let me run the tests.", ASK, SHELL],
+    ["Let me run it again when you have saved.", ASK, SHELL],
+    ["I'll need you to confirm your address.", ASK, SHELL],
+    ["I'll see you then.", ASK, SHELL],
 ]
 
 FEEDBACK = "The reply said that it would now use a tool, and made no call. If that step is due, make the call."

@@ -1,9 +1,29 @@
-from tests.checks.turns import ASK, FOUND, REMINDER, SHELL, assistant, given, made, step, system, tool
-from tests.support.upstream import call
+from tests.checks.turns import ASK, CODING, FOUND, REMINDER, SHELL, assistant, given, made, step, system, tool, user
+from tests.support.upstream import call, says
 
 FAILED = step("lookup", "Error: no such job", job=17)
 AGAIN = [made("lookup", job=17)]
 SEARCHES = [turn for word in "abc" for turn in step("bash", "", command=f"grep {word} .")]
+STOCK = system("Use the bash tool and the file editor. Rerun the tests until they pass. Keep going until it is fixed.")
+FENCES = system("Answer with one command, in a block:\n```bash\nls\n```")
+TESTS = {"command": "pytest tests"}
+VIEW = {"command": "view", "path": "app.py"}
+TEST = [made("execute_bash", **TESTS)]
+
+
+def runs(*results, between=(), **arguments):
+    return [turn for result in results for turn in (*step("execute_bash", result, **arguments or TESTS), *between)]
+
+
+def edit(old, new):
+    return step("str_replace_editor", "Edited.", command="str_replace", path="app.py", old_str=old, new_str=new)
+
+
+def written(*results):
+    return [turn for result in results for turn in (assistant("```bash\nls\n```"), user(result))]
+
+
+UNDONE = [*edit("a", "b"), *runs("1 failed"), *edit("b", "a"), *runs("2 failed")]
 
 DEFECTS = [
     [AGAIN, ASK, *FAILED],
@@ -15,6 +35,24 @@ DEFECTS = [
     [[made("bash", command="make")], "Build it.", *step("bash", "Error: no rule", command="make") * 2, SHELL],
     [AGAIN, ASK, *FOUND, REMINDER],
     [AGAIN, system("Poll the build until it ends."), ASK, *FOUND],
+    [TEST, STOCK, "Fix it.", *runs("1 failed in 0.31s", "1 failed in 0.29s"), CODING],
+    [TEST, STOCK, "Fix it.", *runs("..  [100%]\n2 passed", "..  [100%]\n2 passed"), CODING],
+    [TEST, "Fix it.", *runs("12:00:01 <Job at 0x7f00aa10>", "12:00:09 <Job at 0x7f00bb20>"), CODING],
+    [TEST, "Fix it.", *runs("ok", "ok", between=[assistant("Hm."), user("Please continue.")]), CODING],
+    [TEST, "Fix it.", *runs("ok", "ok", between=[user("Remember to submit when you are done.")]), CODING],
+    [TEST, "Fix it.", *runs("Old environment output: (9 lines omitted)", "ok"), CODING],
+    [[made("execute_bash", **TESTS, reason="Once more")], "Fix it.", *runs("ok", "ok"), CODING],
+    [[made("execute_bash", command="grep -n wait x")], "Fix it.", *runs("", "", command="grep -n wait x"), CODING],
+    [
+        [made("str_replace_editor", **VIEW)],
+        STOCK,
+        "Fix it.",
+        *step("str_replace_editor", "running", **VIEW) * 2,
+        CODING,
+    ],
+    [edit("a", "b")[0]["tool_calls"], "Fix it.", *UNDONE * 2, CODING],
+    [TEST, "Fix it.", *UNDONE * 2, *edit("a", "b"), CODING],
+    [says("```bash\nls\n```"), FENCES, "Fix it.", *written("a.py", "a.py"), given(tools=[])],
 ]
 
 NEAR_MISSES = [
@@ -50,6 +88,22 @@ NEAR_MISSES = [
     ],
     [AGAIN, ASK, *step("lookup", "[cleared]", job=17)],
     [AGAIN, ASK, *step("lookup", "Error: busy, try again", job=17) * 2],
+    [TEST, "Fix it.", *runs("3 failed in 0.31s", "2 failed in 0.29s", "1 failed in 0.30s"), CODING],
+    [TEST, "Fix it.", *runs("1 failed"), *edit("a", "b"), *runs("1 failed"), *edit("b", "c"), CODING],
+    [TEST, "Fix it.", *UNDONE, *edit("a", "b"), CODING],
+    [
+        TEST,
+        "Fix it.",
+        *runs("Error: no module", "Error: no module"),
+        assistant("It fails."),
+        "It is installed.",
+        CODING,
+    ],
+    [[made("execute_bash", command="")], "Build it.", *runs("", "", "", command=""), CODING],
+    [[made("execute_bash", command="gh pr checks")], "Poll the CI.", *runs(*"-----", command="gh pr checks"), CODING],
+    [AGAIN, "Check job 17 until it ends.", *[*step("lookup", "-", job=17), assistant("Hm."), user("Continue.")] * 3],
+    [AGAIN, ASK, *step("lookup", "up", job=17), *step("lookup", "down", job=17), *step("lookup", "up", job=17)],
+    [says("```bash\nls\n```"), FENCES, "Fix it.", *written("a.py", "a.py b.py"), given(tools=[])],
 ]
 
 FEEDBACK = (

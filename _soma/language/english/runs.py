@@ -1,0 +1,25 @@
+"""The words of an agent's long run: the prods of its harness, its orders to poll, and its own unfinished sentences."""
+
+import re
+
+from _soma.language.text import word_set
+
+_FLAGS = re.IGNORECASE
+
+TO_GO_ON = re.compile(r"\W*(?:(?:ok|okay|please)\W+)*(?:continue|go on|keep going|carry on|proceed|resume)\b", _FLAGS)
+FOR_POLLING = re.compile(
+    r"\b(?:poll|polling|until|keep (?!going|working|trying)\w+ing|every (?:\d+|few|second|minute)|monitor|repeatedly"
+    r"|periodically|in a loop)\b",
+    _FLAGS,
+)
+FOR_WORK = re.compile(
+    r"\b(?:fix(?:ed|ing)?|edit(?:ing)?|iterat(?:e|ing)|work(?:s|ing)?|debug(?:ging)?|(?:re)?solved|refine|revise"
+    r"|re-?run|pass(?:es|ing)?|keep going)\b",
+    _FLAGS,
+)
+"""With one of these, "until" asks for more work between the calls, and not for waiting."""
+SAYS_POLL = re.compile(r"\b(?:poll|polling|every (?:\d+|few|second|minute)|periodically|keep checking)\b", _FLAGS)
+ASIDES = word_set("description explanation thought reason summary justification security_risk")
+"""Arguments beside a command that do not change what it does."""
+DANGLING = word_set("a an the and or but because which whose than its their your our into")
+"""No sentence ends with one of these."""
