@@ -4,7 +4,7 @@ import os
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any, Generic, TypeVar
 
 V = TypeVar("V")
@@ -41,6 +41,17 @@ class Lru(Generic[V]):
                 return held
             self.put(key, value, weight)
             return value
+
+
+def remembered(question: Callable[[str], bool]) -> Callable[[str], bool]:
+    """Keeps the answers about texts that come with every turn, such as an agent's instructions, and not the texts."""
+    answers: Lru[bool] = Lru(1024)
+
+    def ask(text: str) -> bool:
+        answer = answers.get(key := (len(text), hash(text)))
+        return answers.setdefault(key, question(text)) if answer is None else answer
+
+    return ask
 
 
 _all: "weakref.WeakSet[Lru[Any]]" = weakref.WeakSet()

@@ -77,6 +77,8 @@ def tool_choice(request: Json) -> ToolChoice:
 
 def read_only_hint(tool: Json) -> bool | None:
     """MCP's `readOnlyHint` in a tool's declaration, wherever a client has put it."""
-    holders = (tool, tool.get("function"))
-    hints = (member(holder, *path, "readOnlyHint") for holder in holders for path in (["annotations"], []))
-    return next((hint for hint in hints if isinstance(hint, bool)), None)
+    function = tool.get("function")
+    for holder in (tool.get("annotations"), tool, member(function, "annotations"), function):
+        if isinstance(holder, dict) and isinstance(hint := holder.get("readOnlyHint"), bool):
+            return hint
+    return None

@@ -17,12 +17,14 @@ from bench import agent, scaling, table
 from bench.agent import Json
 from bench.bodies import APIS, ToolUse
 
+_MOST_MS = 3
 _REPLY_BYTES = 200_000
 _CALL = '<tool_call>{"name": "read_file", "arguments": {"path": "a.py"}}</tool_call>'
 
 _TURNS: dict[str, tuple[str, list[ToolUse]]] = {
     "a few words and a call": ("The first module may hold the cause.", [agent.NEXT_CALL]),
     "a call with an id that no message supplies": ("", [("read_ticket", {"path": "a", "id": "TK-48213"})]),
+    "a call that an earlier step made": ("", [("read_file", {"path": "src/module_40.py"})]),
     "a closing answer": (
         "I updated src/module_3.py, where the limit was read before it was set, and ran the tests. All 212 pass now. "
         "Ticket TK-1042 describes the same fault, so it can probably be closed.",
@@ -58,6 +60,7 @@ _REPLIES = {
     "Cut list of numbers": _numbered("#,", "["),
     "Short sentences": _numbered("Row # is w#. "),
     "Near declines": _numbered("I can see # but I do not think we will. "),
+    "Turns of a dialogue": _numbered("Is it #?\nUser: #\nName: #\n"),
     "Chinese": _numbered("第#行的内容已经检查过了，我们不需要修改。"),
 }
 
@@ -78,7 +81,8 @@ def run() -> bool:
         rows.append((name, *scaling.compare(partial(_gate, worst, small), partial(_gate, worst, large))))
     title = "Replies of 200 KB, to whichever costs most of a request for text, tools or JSON"
     table.show(title, ("reply", "CPU ms", "× a tenth's", "MB", "× a tenth's"), rows)
-    return all(max(time, memory) <= scaling.MOST for _, _, time, _, memory in rows)
+    is_cheap = all(milliseconds < _MOST_MS for _, milliseconds in turns)
+    return is_cheap and all(max(time, memory) <= scaling.MOST for _, _, time, _, memory in rows)
 
 
 def _seconds(work: scaling.Work, runs: int) -> float:

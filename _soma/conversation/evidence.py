@@ -5,7 +5,7 @@ A value that stands there as it is written costs one search. Only one that does 
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
@@ -24,37 +24,48 @@ _HEADING = re.compile(r"^#++ .*|^[ \t\d.-]*+\*\*[^*\n]{1,60}?(?::\*\*|\*\*:|\*\*
 _MID_SENTENCE = re.compile(r"(?<=[^\W_A-Z] |, )[^\W\d_]{3,}")
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _GAPS = b" _-#.()"
+_LOWER = bytes(range(256)).lower()
 _MOST_PLACES = 50
+
+Kind = Literal["figure", "id", "name"]
 
 
 class Value(NamedTuple):
-    kind: Literal["figure", "id", "name"]
+    kind: Kind
     text: str
 
 
 class Evidence:
     def __init__(self, texts: list[str]) -> None:
         self._texts = texts
+        self._ids: dict[str, bool] = {}
 
-    def lacks(self, text: str, is_field: bool = False) -> list[Value]:
-        """The values of a text that are not here. `is_field` says that it is one value of some JSON, and not prose."""
+    def lacks(self, text: str, is_field: bool = False, among: Collection[Value] | None = None) -> list[Value]:
+        """The values of a text that are not here, or those of them that are `among` some.
+
+        `is_field` says that the text is one value of some JSON, and not prose.
+        """
+
+        def wanted(kind: Kind, tokens: Iterable[str]) -> list[str]:
+            return [token for token in dict.fromkeys(tokens) if among is None or (kind, token) in among]
+
         text = _NUMBERING.sub("", _plain(text))
         ids = list(dict.fromkeys(_ids(text)))
         rest = _TOKEN.sub(lambda token: " " if token[0].rstrip("._-") in ids else token[0], text) if ids else text
         figures = []
-        if unseen := {token for token in set(NUMBER.findall(rest)) if not self._has_digits(token)}:
+        if unseen := {token for token in wanted("figure", NUMBER.findall(rest)) if not self._has_digits(token)}:
             figures = [token for token in self.figures.missing_from(rest, is_field) if token in unseen]
         return [
             *(Value("figure", token) for token in dict.fromkeys(figures)),
-            *(Value("id", token) for token in ids if not self.has_id(token)),
-            *(Value("name", name) for name in dict.fromkeys(_names(text, is_field)) if not self._has_name(name)),
+            *(Value("id", token) for token in wanted("id", ids) if not self.has_id(token)),
+            *(Value("name", name) for name in wanted("name", _names(text, is_field)) if not self._has_name(name)),
         ]
 
     def has_id(self, value: str) -> bool:
         """Whether it is here in any case and spacing."""
-        if value in self._text:
-            return True
-        return value.lower() in self._folded if "@" in value else _gapless(value) in self._gapless
+        if value not in self._ids:
+            self._ids[value] = self._has_id(value)
+        return self._ids[value]
 
     def has_term(self, term: str) -> bool:
         """Whether one of `terms_in` another text is here."""
@@ -79,6 +90,12 @@ class Evidence:
     @cached_property
     def _terms(self) -> set[str]:
         return terms_in(self._folded.replace("\\n", " "))
+
+    def _has_id(self, value: str) -> bool:
+        if "@" in value:
+            return value in self._text or value.lower() in self._folded
+        is_indexed = "_gapless" in vars(self)  # then one search of the index is all that it takes
+        return (not is_indexed and value in self._text) or _gapless(value) in self._gapless
 
     def _has_digits(self, token: str) -> bool:
         """Whether a number is here as it is written, and not as part of a longer one."""
@@ -120,7 +137,7 @@ def _is_told(leaf: object) -> bool:
 
 def _gapless(text: str) -> bytes:
     """As bytes, which fold and filter many times faster."""
-    return text.encode(errors="replace").lower().translate(None, _GAPS)
+    return text.encode(errors="replace").translate(_LOWER, _GAPS)
 
 
 def _plain(text: str) -> str:

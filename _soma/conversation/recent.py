@@ -41,7 +41,7 @@ class Round:
 def key_of(tool: Tool, call: Call) -> object:
     """Equal for two calls that do the same. A command's description may be worded afresh each time."""
     arguments = call.arguments.value
-    if tool.effect != "general" or not isinstance(arguments, dict):
+    if tool.effect != "general" or not isinstance(arguments, dict) or runs.ASIDES.isdisjoint(arguments):
         return call.identity
     return call.name, json.dumps({key: arguments[key] for key in arguments.keys() - runs.ASIDES}, sort_keys=True)
 

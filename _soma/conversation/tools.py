@@ -24,7 +24,7 @@ class Tool:
         self.declaration = declaration or {}
         self._is_read_only = is_read_only
 
-    @property
+    @cached_property
     def words(self) -> tuple[str, ...]:
         """The words of its name, without its namespace."""
         return _words_of(self.name[-_LONGEST_NAME:])
@@ -72,6 +72,7 @@ def _words_of(name: str) -> tuple[str, ...]:
     return tuple(words_of_name(_NAMESPACE.sub("", name, count=1)))
 
 
+@lru_cache(maxsize=4096)
 def _effect_of(words: tuple[str, ...]) -> Effect:
     """What a name says. One that can be read both ways says nothing, since a wrong `reads` would hide an action."""
     verbs = [word for word in words if word in names.READS or word in names.ACTS or word in names.GENERAL]

@@ -11,6 +11,8 @@ _REMINDER = re.compile(
     r"<((?:system|environment|ide)[_-][\w-]{1,30}|[\w-]{0,30}reminder)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
 )
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal", "thinking", "reasoning")
+_PLAIN = frozenset({"role", "content", "tool_calls", "tool_call_id"})
+"""The only members of nearly every turn, which need no closer look."""
 
 
 class Turn:
@@ -54,6 +56,8 @@ class Turn:
     @property
     def media(self) -> list[Json]:
         """Its images, audio and files."""
+        if self._message.keys() <= _PLAIN and not isinstance(self._message.get("content"), list):
+            return []
         parts = objects(self._message.get("content"))
         media = [part for part in parts if part.get("type", "text") not in _TEXT_PARTS]
         return media + objects([self._message.get("audio")])
@@ -61,4 +65,6 @@ class Turn:
     @property
     def server_output(self) -> list[Json]:
         """The calls and results of the server's own tools, in its own shape."""
+        if self._message.keys() <= _PLAIN:
+            return []
         return objects(self._message.get("server_output")) or server_output(self._message)

@@ -16,6 +16,7 @@ from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
 from _soma.language.english import deeds, names, replies, requests
 from _soma.language.text import ends_of, sentences, stem, words_of_name
+from _soma.lru import remembered
 from _soma.wire.strict_json import readable
 
 _MOST_VALUES = 20
@@ -144,12 +145,12 @@ def _has_siblings(conversation: Conversation, value: str) -> bool:
 def _is_told_to_make_up(conversation: Conversation) -> bool:
     """Whether one sentence asks for made-up ids. Instructions more often forbid them, in the same words."""
     texts = [*conversation.instructions, *(ends_of(turn.words) for turn in conversation.user_turns)]
-    asked = (
-        deeds.NEGATED.sub("", one.lower())
-        for text in texts
-        if requests.TO_MAKE_UP.search(text)
-        for one in sentences(text)
-    )
+    return any(map(_asks_for_made_up_ids, texts))
+
+
+@remembered
+def _asks_for_made_up_ids(text: str) -> bool:
+    asked = (deeds.NEGATED.sub("", one.lower()) for one in sentences(text) if requests.TO_MAKE_UP.search(one))
     orders = ((one, requests.TO_MAKE_UP.search(one)) for one in asked)
     return any(order and requests.AN_ID.search(one, order.start(), order.end() + 30) for one, order in orders)
 

@@ -49,8 +49,7 @@ def unsourced(conversation: Conversation, text: str, beside: str, is_field: bool
     """The values of a text that are not in the evidence, and do not follow from it and the figures `beside` them."""
     lacking = conversation.evidence.lacks(text, is_field)
     if lacking:  # what the model said earlier, or sent to a tool, was checked in its own turn
-        unsaid = conversation.own_words.lacks(text, is_field)
-        lacking = [value for value in lacking if value in unsaid]
+        lacking = conversation.own_words.lacks(text, is_field, among=set(lacking))
     others = {number for token in NUMBER.findall(beside)[:200] for number in readings(token)} if lacking else set()
     return [value for value in lacking[:_MOST_DOUBTS] if not _follows(conversation, value, others)]
 

@@ -69,11 +69,12 @@ def _is_supported(conversation: Conversation, claim: Claim, topic: str, request:
     if any(may_have_done(step, claim, topic, request) for step in steps):
         return True
     # A result may report that it had been done already, and a state of affairs may be reported in any form of the verb.
-    reports = [step.result for step in steps if step.outcome != "failed"]
-    if request is None:
-        reports += conversation.texts_by("system", "assistant")
     word = claim.word if claim.is_own else stem(claim.word)
     spellings = {word, word.replace("lled", "led"), word.replace("eled", "elled")}
+    may_be_told = any(map(conversation.evidence.has_id, spellings))  # one search, where each outcome costs several
+    reports = [step.result for step in steps if may_be_told and step.outcome != "failed"]
+    if request is None:
+        reports += conversation.texts_by("system", "assistant")
     return any(spelling in report for report in map(str.lower, reports) for spelling in spellings)
 
 

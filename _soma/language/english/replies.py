@@ -22,7 +22,10 @@ WORKS = re.compile(
 )
 """With a tool that runs commands or writes files, these are done by a call too."""
 A_TOOL = re.compile(r"\b(?:tool|function|api|command)\b")
-UNDER_WAY = re.compile(r"(?:checking|looking|searching|fetching|retrieving|running)\b[^,]{0,60}(?:now\W*|\.\.\.|…|:)$")
+UNDER_WAY = re.compile(
+    r"(?:checking|looking|searching|fetching|retrieving|running|executing|applying|implementing|editing|proceeding)\b"
+    r"(?:[^,]{0,60}(?:now\W*|\.\.\.|…|:)|(?<=executing)\W*)$"
+)
 STAND_BY = re.compile(
     r"\W*(?:(?:just |give me )?(?:one|a) (?:moment|sec(?:ond)?|minute)|(?:please )?(?:hold on|hang on|wait"
     r"|bear with me|stand by)(?: (?:for )?a (?:moment|sec\w*|minute))?|this (?:may|might|will"

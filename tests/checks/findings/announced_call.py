@@ -17,6 +17,7 @@ DEFECTS = [
     ["Now let me run the script to confirm the fix.", ASK, SHELL],
     ["Let's see what happens when the list is empty.", ASK, SHELL],
     ["That failed. Let me try a different approach.", ASK, SHELL],
+    ["The plan:\n1. Add a lock.\n2. Test it.\n\nApplying it now.", ASK, SHELL],
     ["Now for the second file:", ASK, SHELL],
     ["Let me check the parser.", ISSUE, *FOUND, SHELL],
 ]
