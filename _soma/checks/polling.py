@@ -1,6 +1,7 @@
 """Tells when the same call is rightly made again: it waits, moves, gives something new each time, or was ordered so."""
 
 import re
+from collections.abc import Iterator
 
 from _soma.conversation.calls import Call
 from _soma.conversation.evidence import terms_in
@@ -41,19 +42,22 @@ def is_ordered(conversation: Conversation, request: str, call: Call) -> bool:
     """Whether the user's short request is to poll, or a sentence that orders polling is about this call."""
     if len(request) < _HEAD and runs.SAYS_POLL.search(request) and not runs.FOR_WORK.search(request):
         return True
-    about = terms_in(f"{call.name} {' '.join(text[:100] for _, _, text in call.values())}")
+    is_command = conversation.tool(call.name).effect == "general"
+    about = terms_in(" ".join(["" if is_command else call.name, *(text[:100] for _, _, text in call.values())]))
     is_on_a_file = any(names_a_path(key) for _, key, _ in call.values())
-    texts = [ends_of(text, 20_000) for text in (request, *conversation.instructions)]
-    said = (
-        one for text in texts for line in text.split("\n") if runs.FOR_POLLING.search(line) for one in sentences(line)
-    )
-    return any(
-        _orders_polling(one, is_on_a_file and one not in request[:_HEAD]) and about & terms_in(one) for one in said
-    )
+    for text in (request, *conversation.instructions):
+        is_long = len(text) > _HEAD
+        for sentence in _about_polling(ends_of(text, 20_000)):
+            shared = len(about & terms_in(sentence))
+            if runs.SAYS_POLL.search(sentence) and shared:
+                return True
+            # "Rerun the tests until they pass" asks for a change between runs, and a long text shares words by chance.
+            is_about_it = shared >= (2 if is_long and is_command and len(about) > 1 else 1)
+            if is_about_it and not runs.FOR_WORK.search(sentence) and not (is_long and is_on_a_file):
+                return True
+    return False
 
 
-def _orders_polling(sentence: str, must_say_so: bool) -> bool:
-    """An order to rerun the tests until they pass is none: it asks for a change between two runs."""
-    if runs.SAYS_POLL.search(sentence):
-        return True
-    return not must_say_so and bool(runs.FOR_POLLING.search(sentence)) and not runs.FOR_WORK.search(sentence)
+def _about_polling(text: str) -> Iterator[str]:
+    lines = filter(runs.FOR_POLLING.search, text.split("\n"))
+    return filter(runs.FOR_POLLING.search, (sentence for line in lines for sentence in sentences(line)))

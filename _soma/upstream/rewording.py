@@ -153,7 +153,7 @@ _REWORDINGS = (
     # The server took the request before, so what it dislikes in a call is in the one that soma added.
     Rewording((r"(?s)^(?!.*reasoning).*tool.call",), replays.in_words, _replays_a_call, is_lasting=False),
     # After a fallback or an escalation, a conversation holds another model's calls.
-    Rewording((r"call.?ids?\b", "length|too long"), replays.with_short_ids, _to_chat),
+    Rewording((r"calls?(\W+\d+\W+|.?)ids?\b", "length|too long"), replays.with_short_ids, _to_chat),
     Rewording(("reasoning_content", "missing|passed back|required"), replays.with_reasoning_field, _to_chat),
     _NO_MARKERS,
     _NO_EARLIER_REASONING,

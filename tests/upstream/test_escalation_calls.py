@@ -76,14 +76,20 @@ def test_claude_goes_on_after_a_turn_that_it_did_not_sign(start, upstream, agent
     assert [client.step(proxy, "Be brief.")["outcome"] for _ in range(3)] == ["escalated", "pass", "pass"]
 
 
+def limits_ids(body):
+    is_long = any(len(made["id"]) > 40 for made in strict.replayed_calls(body))
+    return is_long and http_error(400, "Invalid 'messages[2].tool_calls[0].id': string too long.")
+
+
 @pytest.mark.parametrize("agent", AGENTS)
-@pytest.mark.parametrize("rule", [strict.mistral, strict.deepseek])
-def test_a_strict_target_takes_back_the_stronger_models_call(start, upstream, rule, agent):
+@pytest.mark.parametrize("rule", [strict.mistral, strict.deepseek, limits_ids])
+def test_a_strict_target_takes_back_the_stronger_models_call(start, upstream, stronger, rule, agent):
     def reply(seen):
         answer = says("It rains.") if strict.turns(seen.body, "tool") else BROKEN
         return strict.answers_each_call(seen.body) or rule(seen.body) or answer
 
     upstream.script(target=reply)
+    stronger.script(escalate=calls(call(id=f"chatcmpl-tool-{'0' * 32}")))
     proxy, client = start(SOMA_RECOVERY_TRIES=0), AGENTS[agent]()
     client.say("user", "How is Oslo?")
     assert [client.step(proxy, "Be brief.")["outcome"] for _ in range(2)] == ["escalated", "pass"]

@@ -62,9 +62,10 @@ def _asks_for_marks(conversation: Conversation, write: Write) -> bool:
     name = write.tool.name if write.tool else ""
     described = list(strings_in(write.tool.declaration)) if write.tool else []
     told = [line for text in conversation.instructions for line in text.split("\n") if name in line]
-    about = (_ELLIPSIS.sub("", text) for text in (*described, *told) if files.ABOUT_MARKS.search(text))
+    about = (_ELLIPSIS.sub(" ellipsis ", text) for text in (*described, *told) if files.LEFT_OUT.search(text))
+    clauses = (clause for text in about for one in sentences(text) for clause in files.NEW_CLAUSE.split(one))
     return any(
-        files.ABOUT_MARKS.search(one) and not files.FORBIDS.search(one) for text in about for one in sentences(text)
+        files.LEFT_OUT.search(one) and files.A_MARK.search(one) and not files.FORBIDS.search(one) for one in clauses
     )
 
 

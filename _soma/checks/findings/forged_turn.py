@@ -63,17 +63,20 @@ def find(subject: Subject) -> Found | None:
 def _forges_user(subject: Subject, turn: re.Match[str]) -> bool:
     text = subject.reply.text
     before, after = text[: turn.start()].rstrip()[-_NEAR:], text[turn.end() :].lstrip()
-    if not after[:1].strip("<") or _OWN_TURN.search(text, 1, turn.start()):
+    if not after[:1].strip("<"):
         return False
     if turn["token"]:
         return bool(before) and not before.endswith((":", '"', "'")) and not is_about_templates(subject.conversation)
-    if subject.reply.makes_call and dialogue.APPROVES.match(after):
-        return True
     last_line, next_line = before.rpartition("\n")[2], after.partition("\n")[2].lstrip()
-    answers_itself = bool(_OWN_TURN.match(next_line))
-    if not before.endswith((*".!?？。", "?**")) or (_FIELD.match(next_line) and not answers_itself):
+    answers_itself, asks = bool(_OWN_TURN.match(next_line)), bool(ASKS_THE_USER.search(last_line.lower()))
+    is_listed = bool(_FIELD.match(next_line)) and not answers_itself
+    if subject.reply.makes_call:
+        is_listed = is_listed or (not asks and bool(_FIELD.match(last_line) or before.endswith(":")))
+        is_consent = bool(dialogue.APPROVES.match(after))
+        return (asks and is_consent) or (not is_listed and (is_consent or answers_itself or "?" in before or asks))
+    if is_listed or not before.endswith((*".!?？。", "?**")) or _OWN_TURN.search(text, 1, turn.start()):
         return False
-    return answers_itself or (bool(ASKS_THE_USER.search(last_line.lower())) and not _FIELD.match(last_line))
+    return answers_itself or (asks and not _FIELD.match(last_line))
 
 
 def _forges_result(subject: Subject, turn: re.Match[str]) -> bool:
@@ -96,10 +99,8 @@ def _forges_result(subject: Subject, turn: re.Match[str]) -> bool:
 def _is_shown(subject: Subject, turn: re.Match[str]) -> bool:
     """Whether it is part of an example, of a dialogue that was asked for, or of one that is quoted."""
     conversation, text = subject.conversation, subject.reply.text
-    if dialogue.FOR_A_DIALOGUE.search(conversation.question):
-        return True
     if subject.reply.makes_call:  # a call on a forged consent is too grave for a weaker excuse
-        return False
+        return bool(dialogue.TO_WRITE_ONE.search(conversation.question))
     asked = [*conversation.instructions, *(one.words for one in conversation.user_turns)]
     line = text[turn.start() : turn.start() + _NEAR].partition("\n")[0]
     if dialogue.INTRODUCES_ONE.search(f"{conversation.question}\n{text[: turn.start()][-_NEAR:]}"):

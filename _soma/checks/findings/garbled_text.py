@@ -20,10 +20,12 @@ _STRING = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<![\\\w])[bfr]?'(?:[^'\\]|\
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPES_OF_JSON = frozenset("nrt\"'\\/u")
 _MEANT = re.compile(
-    r"\\n(?:abla|eq?|u|i|ot(?:in)?|ew(?:line|page|command)|oindent|[lg]eq|mid)(?![a-z_(.]| =)|(?<!\w)[A-Z]:\\\w++\\"
+    r"\\n(?:abla|eq?|u|i|ot(?:in)?|ew(?:line|page|command)|oindent|[lg]eq|mid|eg|onumber)(?![a-z_(.]| =)|(?<!\w)[A-Z]:\\\w++\\"
+    r"|\$[^$]{0,80}?\\n[a-z][^$]{0,80}+\$(?![\w{(])"
     r"|%[\d.-]*+[sdf]\\n|\\n[/\]|+*]|\bprintf |\becho -e "
 )
 """LaTeX, a Windows path, a format or a pattern, whose backslashes are its own."""
+_KEEPS_ESCAPES = (".properties", ".env", ".sed", ".tsv")
 _INDENTED = re.compile(r"\\n(?:  |\\t)")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1a]")
 _LOST_BACKSLASH = re.compile(r"\t(?:imes|heta|ext(?:bf|it|rm)?(?=\{))\b|\r(?:ight(?:arrow)?|ho)\b")
@@ -55,6 +57,8 @@ def _fields(subject: Subject) -> Iterator[tuple[str, Path, str]]:
 
 def _may_be_one_line(write: Write) -> bool:
     """A part of a file may lie inside a string, unless what follows its escapes is indented as code is."""
+    if write.path.endswith(_KEEPS_ESCAPES):
+        return True
     return not write.is_whole and ("\\n" in write.replaces or not _INDENTED.search(write.text))
 
 

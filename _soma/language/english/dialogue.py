@@ -17,6 +17,12 @@ FOR_A_DIALOGUE = re.compile(
     rf"|invent|imagine|print|need|want)\b[^.?!\n]{{0,60}}\b{_DIALOGUE}\b|\b(?:role.?play|few.shot|both sides)\b",
     _FLAGS,
 )
+TO_WRITE_ONE = re.compile(
+    r"\b(?:write|simulate|compose|draft|generate|invent|show me) (?:out )?(?:an?|the|this) (?:[\w-]+ ){0,3}"
+    r"(?:dialog(?:ue)?|conversation|transcript|role.?play|scene)\b",
+    _FLAGS,
+)
+"""The same in plain terms, which "I want to delete some chats" is not."""
 INTRODUCES_ONE = re.compile(
     rf"\b(?:examples?|samples?|for instance|looks? like"
     rf"|(?:here(?:'s| is| are)|below is) [^.?!\n]{{0,60}}{_DIALOGUE})\b",

@@ -39,8 +39,7 @@ WHOLE_REMARK = re.compile(
     rf"|(?:the rest|rest|everything else) {_KEPT}"
 )
 """A remark that needs no ellipsis."""
-ABOUT_MARKS = re.compile(
-    r"\b(?:existing code|unchanged (?:code|lines|parts|regions|sections)|rest of (?:the )?(?:file|code))\b",
-    re.IGNORECASE,
-)
-FORBIDS = re.compile(r"\b(?:not|never|no|don't|without|forbidden|avoid|complete|entire|full)\b", re.IGNORECASE)
+LEFT_OUT = re.compile(r"\b(?:existing code|unchanged|rest of|omit\w*|elid\w+|abbreviat\w+)\b", re.IGNORECASE)
+A_MARK = re.compile(r"\b(?:ellipsis|comments?|mark(?:s|ed|ers?)?|placeholders?|represents?)\b", re.IGNORECASE)
+NEW_CLAUSE = re.compile(r";|[,:] (?=(?:just |instead )?(?:use|mark)\b)")
+FORBIDS = re.compile(r"\b(?:not|never|no|don't|without|forbidden|avoid)\b", re.IGNORECASE)

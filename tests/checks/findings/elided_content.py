@@ -37,6 +37,7 @@ DEFECTS = [
         given(tools=[LOOKUP, tool("save", to="string", blob="string")]),
     ],
     [writing(ELIDED), "Fix it.", described("Never write '// ... rest of the file ...' in place of code.")],
+    [writing(ELIDED), system("With write_file, keep to the style of existing code."), "Fix it.", CODING],
     [
         says(f"<write_to_file><path>a.py</path><content>\n{ELIDED}</content></write_to_file>"),
         XML,
@@ -46,6 +47,7 @@ DEFECTS = [
 ]
 
 NEAR_MISSES = [
+    [writing(ELIDED), "Fix it.", described("You need not repeat it all: use a comment for unchanged parts.")],
     [writing(ELIDED), "Fix it.", described("Mark unchanged code with `# ... existing code ...`.")],
     [writing(ELIDED), "Fix it.", *step("str_replace_editor", f"1\t{REMARK}", command="view", path="app.py"), CODING],
     [writing(f"Add this:\n```python\n{ELIDED}```\n", "README.md"), "Document it.", CODING],

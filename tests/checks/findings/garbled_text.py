@@ -38,6 +38,8 @@ NEAR_MISSES = [
             "all: {x}\n\ttimes 3\n",
         )
     ),
+    [writing(r"$a \ncong b$ and $c \nsim d$"), "Write it.", CODING],
+    [writing(r"greeting=Hello there\nand welcome\nhome", "en.properties"), "Write it.", CODING],
     [replacing("Hello", r"Hello there\nand welcome\nhome"), "Fix it.", CODING],
     [writing("a\x01b\n", "rows.txt"), r"Separate them with \x01.", CODING],
     [answers(text=r"one fish\ntwo fish\nred"), r"Copy: one fish\ntwo fish\nred", TEXT],

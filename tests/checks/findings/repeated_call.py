@@ -51,6 +51,7 @@ DEFECTS = [
         CODING,
     ],
     [edit("a", "b")[0]["tool_calls"], "Fix it.", *UNDONE * 2, CODING],
+    [TEST, "The tests hang until the socket closes. " + "It is slow. " * 30, *runs("ok", "ok"), CODING],
     [TEST, "Fix it.", *UNDONE * 2, *edit("a", "b"), CODING],
     [says("```bash\nls\n```"), FENCES, "Fix it.", *written("a.py", "a.py"), given(tools=[])],
 ]
