@@ -44,6 +44,9 @@ class _Counter:
         self.chars += len(readable(ask.chat))
         raise SomaError("counted", "No model is asked.")
 
+    def escalate(self, stronger: object, ask: Ask, seconds: float) -> NoReturn:
+        self.retry(stronger, ask, seconds)
+
     def elapsed(self) -> float:
         return 0.0
 

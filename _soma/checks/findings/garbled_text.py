@@ -20,7 +20,8 @@ _STRING = re.compile(r"""(?<!\\)"(?:[^"\\]|\\.)*+"|(?<![\\\w])[bfr]?'(?:[^'\\]|\
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPES_OF_JSON = frozenset("nrt\"'\\/u")
 _MEANT = re.compile(
-    r"\\n(?:abla|eq?|u|i|ot(?:in)?|ew(?:line|page|command)|oindent|[lg]eq|mid|eg|onumber)(?![a-z_(.]| =)|(?<!\w)[A-Z]:\\\w++\\"
+    r"\\n(?:abla|eq?|u|i|ot(?:in)?|ew(?:line|page|command)|oindent|[lg]eq|mid|eg|onumber)(?![a-z_(.]| =)"
+    r"|(?<!\w)[A-Z]:\\\w++\\"
     r"|\$[^$]{0,80}?\\n[a-z][^$]{0,80}+\$(?![\w{(])"
     r"|%[\d.-]*+[sdf]\\n|\\n[/\]|+*]|\bprintf |\becho -e "
 )
