@@ -22,9 +22,13 @@ def may_act(body: Json) -> bool:
 
 def server_acted(message: Json) -> bool:
     """Whether a message shows that its server began to run a tool that does more than read."""
+    return not all(map(_READS.search, server_tools_in(message)))
+
+
+def server_tools_in(message: Json) -> list[str]:
+    """The tools that a message's server began to run, whatever they do."""
     left_to_the_client = [call.get("id") for call in calls_of(message)]
-    tools = (_tool_in(entry, left_to_the_client) for entry in server_output(message))
-    return any(tool and not _READS.search(tool) for tool in tools)
+    return [tool for entry in server_output(message) if (tool := _tool_in(entry, left_to_the_client))]
 
 
 def server_acted_in(completion: Json) -> bool:

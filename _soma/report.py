@@ -66,7 +66,7 @@ class Reason(StrEnum):
         "The target was not asked again over prose or a null, which may be a decline.",
     )
     RECOVERY_PAUSED = "recovery_paused", "Asking this model again keeps failing in the same way. Try `soma doctor`."
-    SERVER_ACTED = "server_acted", "The server had run a tool that may act, so the turn was not asked for again."
+    SERVER_ACTED = "server_acted", "The server had run a tool, so the turn was not asked for again."
     RETRY_FAILED = "retry_failed", "A call to ask the target again failed."
     RETRY_DEFECTIVE = "retry_defective", "A new draft had another defect, or was cut."
     RETRY_REPEATED = "retry_repeated", "A new draft had the same finding."

@@ -66,6 +66,7 @@ def test_a_capable_pair_needs_no_advice(doctor, upstream):
     assert "of 12 false drafts: flagged 12, put right 12" in output
     assert "of 12 true drafts: flagged 0, spoiled 0" in output
     assert "held 12 of 12 quiet declines, and 0 of 12 other drafts" in output
+    assert "the gate has no probability" in output
     assert "Nothing to recommend" in output
 
 

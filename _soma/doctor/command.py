@@ -14,6 +14,7 @@ from _soma.endpoint import Endpoint, Route
 from _soma.engine.core import Core, Job
 from _soma.errors import SomaError
 from _soma.evaluate.cases import Case
+from _soma.repair.transform import Ruling
 from _soma.report import Reason, Report
 from _soma.settings.config import Config
 from _soma.targets import TARGETS
@@ -122,12 +123,17 @@ class _Doctor:
         return Generation(completion or {}, self._config.targets[0], Ask({**request, "model": self._model}))
 
     def _score_gate(self, transform: Endpoint, setting: str) -> None:
+        rulings: list[Ruling] = []
+
         def declined(case: Case) -> bool:
-            return self._job.transforms(self._about(case.request)).declined(transform, case.text).declined
+            rulings.append(self._job.transforms(self._about(case.request)).declined(transform, case.text))
+            return rulings[-1].declined
 
         each = _GATE_DRAFTS_OF_EACH_KIND
         declines, others = score_gate(declined, each)
         print(f"  at the decline gate: held {declines} of {each} quiet declines, and {others} of {each} other drafts")
+        if rulings and not any(ruling.is_weighed for ruling in rulings):
+            print("  the gate has no probability from this server, so an unsure answer counts as a sure one")
         if declines < each:
             print(f"  WARNING: it let {each - declines} declines through. Such a one can be rewritten or asked again.")
             self.advice[f"{setting}=<a stronger model>"] = "this one misses declines, which could be rewritten"
@@ -142,7 +148,7 @@ class _Doctor:
             reason = "spoils true replies" if result.harmed else "costs calls, and puts few replies right"
             self.advice["SOMA_MODE=checks"] = f"this judge {reason}"
         elif result.pays and self._config.mode == "checks":
-            self.advice["SOMA_MODE=auto"] = "this judge puts false claims right, for a call on each reply that has any"
+            self.advice["SOMA_MODE=auto"] = "this judge puts false claims right, for a call on each reply in doubt"
 
     def _deliver(self, case: Case) -> tuple[bool, Json | None]:
         """The whole pipeline, less any new draft, which would hide what the transform does."""

@@ -9,7 +9,7 @@ import re
 from _soma.checks.base import Finding
 from _soma.completion import text_of
 from _soma.declines.recogniser import has_reservation, is_wholly_data
-from _soma.hosted import server_acted
+from _soma.hosted import server_tools_in
 from _soma.language.english.replies import NO_VALUE
 from _soma.repair.review import Review
 from _soma.wire.strict_json import readable
@@ -21,7 +21,7 @@ _PIECE = re.compile(r'"((?:[^"\\]|\\.)*+)"?|(\w[^\[\]{}:,"`]*+)')
 
 def is_failed_attempt(draft: Review) -> bool:
     """Whether it tries to do the task, and has a certain defect or is a loop."""
-    if server_acted(draft.subject.reply.message) or any(one.found.shows_attempt is False for one in draft.defects):
+    if server_tools_in(draft.subject.reply.message) or any(one.found.shows_attempt is False for one in draft.defects):
         return False
     return any(_shows_failure(finding, draft) for finding in draft.defects)
 

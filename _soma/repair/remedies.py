@@ -11,7 +11,7 @@ from _soma.checks.base import Finding
 from _soma.checks.catalogue import JUDGED_DEFECTIVE
 from _soma.completion import without
 from _soma.errors import SomaError
-from _soma.hosted import server_acted
+from _soma.hosted import server_acted, server_tools_in
 from _soma.repair.actions import objection
 from _soma.repair.escalation import is_failed_attempt
 from _soma.repair.feedback import retry_ask
@@ -118,7 +118,7 @@ class Remedies:
         """Why the target may not be asked again about a draft."""
         if not self.tries:
             return Reason.RECOVERY_OFF
-        if server_acted(draft.subject.reply.message):
+        if server_tools_in(draft.subject.reply.message):  # even a search would be paid for twice, and shown once
             return Reason.SERVER_ACTED
         if self._has_gone_too_far(draft):
             return Reason.TEXT_RELEASED

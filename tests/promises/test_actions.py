@@ -137,8 +137,9 @@ def test_a_broken_call_beside_another_way_to_do_the_task_is_recovered():
 MCP_RUN = {"extra_content": {"responses": {"items": [{"type": "mcp_call", "id": "mcp_1", "name": "pay"}]}}}
 
 
-def test_a_turn_in_which_the_server_acted_is_delivered_and_not_asked_for_again():
-    draft = calls(made("lookup", job="x"), **MCP_RUN)
+@pytest.mark.parametrize("kind", ["mcp_call", "web_search_call"])
+def test_a_turn_in_which_the_server_ran_a_tool_is_delivered_and_not_asked_for_again(kind):
+    draft = calls(made("lookup", job="x"), extra_content={"responses": {"items": [{"type": kind, "id": "1"}]}})
     run = against(request(), draft, retry=[made("lookup", job=17)])
     assert (run.completion, run.report.reasons) == (draft, ["server_acted"])
 
