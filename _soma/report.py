@@ -74,6 +74,8 @@ class Reason(StrEnum):
     ESCALATION_DEFECTIVE = "escalation_defective", "The stronger model's draft had a defect, or was cut."
     WOULD_ACT_AGAIN = "would_act_again", "A new draft did again what an earlier step may have done."
     WOULD_ACT_UNASKED = "would_act_unasked", "A new draft did what neither the user nor the first draft had asked for."
+    CALL_PUT_OFF = "call_put_off", "A call of the first draft was put off until the result of another is in."
+    REMINDED = "reminded", "The target was told that a call which it had put off has not run."
     CALL_KEPT = "call_kept", "A new draft had only words, in place of a usable call."
 
 
@@ -121,6 +123,8 @@ class Report:
     """What is wrong, in words, by finding. They may quote the conversation, so only captured content holds them."""
     fields: list[Json] = field(default_factory=list)
     """Each JSON or argument path with a finding. A key may be content, so only the client is told."""
+    put_off: str = ""
+    """The tool whose call waits for the result of those that are delivered."""
     gate: str | None = None
     """`weighed`, or `unweighed` if an answer of the `decline` stage had no probability; None if it was not asked."""
     live: bool | None = None

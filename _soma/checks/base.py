@@ -30,6 +30,8 @@ class Found:
     """In place of the check's."""
     shows_attempt: bool | None = None
     """In place of the check's."""
+    awaits: str = ""
+    """The tool that must answer first. The target is asked for that call alone, and the one to `tool` is put off."""
     sound_chars: int | None = None
     """Where the text begins to go wrong. The target sees again only what came before that, and none of its calls."""
     voids_calls: bool = False

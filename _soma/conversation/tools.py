@@ -47,6 +47,12 @@ class Tool:
         listed = member(self.schema, "properties")
         return listed if isinstance(listed, dict) else {}
 
+    @property
+    def required(self) -> list[str]:
+        """The names of the arguments that it must be given."""
+        listed = member(self.schema, "required")
+        return [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+
     @cached_property
     def effect(self) -> Effect:
         hint = read_only_hint(self.declaration) if self._is_read_only is None else self._is_read_only

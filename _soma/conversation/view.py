@@ -69,6 +69,11 @@ class Conversation:
         """The steps since the user last wrote."""
         return [step for step in self.steps if step.after_question]
 
+    @property
+    def last_calls(self) -> list[Call]:
+        """The calls of the model's last turn."""
+        return next((turn.calls for turn in reversed(self.turns) if turn.role == "assistant"), [])
+
     @cached_property
     def evidence(self) -> Evidence:
         """All that the model was shown, apart from what it wrote itself."""

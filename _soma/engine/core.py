@@ -3,19 +3,20 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from _soma.checks import own
 from _soma.checks.base import Check
-from _soma.completion import Ask, Generation, with_message, without
+from _soma.completion import Ask, Generation, calls_of, with_message, without
 from _soma.conversation.view import Conversation
 from _soma.doors.base import Progress
+from _soma.engine.put_off import PutOffCalls, Shelf
 from _soma.errors import SomaError
 from _soma.repair.pipeline import Pipeline
 from _soma.repair.policy import Policy
 from _soma.repair.prompts import Prompts
 from _soma.repair.transform import Transforms
-from _soma.report import Report, Result
+from _soma.report import Reason, Report, Result
 from _soma.settings.config import Config
 from _soma.settings.options import Options
 from _soma.transport.lease import overloaded
@@ -35,6 +36,7 @@ class Job:
     upstream: Upstream
     options: Options
     report: Report
+    put_off: PutOffCalls
 
     def go_live(self, ask: Ask, show: Callable[[Progress], None]) -> None:
         """Has the draft's text shown as it comes, if the options and the request allow that."""
@@ -50,7 +52,9 @@ class Job:
     def draft(self, ask: Ask) -> Generation:
         if self.options.mode == "observe":
             return self.upstream.once(ask)
-        return self.upstream.draft(ask, recovers=self.options.recovery_tries > 0)
+        if (sent := self.put_off.reminding(self.upstream.owner, ask)) is not ask:
+            self.report.explain(Reason.REMINDED)
+        return replace(self.upstream.draft(sent, recovers=self.options.recovery_tries > 0), clients_ask=ask)
 
     def review(self, draft: Generation) -> Result:
         """What is to be delivered for a draft, with the cost of all the calls."""
@@ -59,6 +63,9 @@ class Job:
             result = self._observed(draft, released)
         else:
             result = self._through_pipeline(draft, released)
+        if self.report.put_off and calls_of(message := result.completion["choices"][0]["message"]):
+            self.report.explain(Reason.CALL_PUT_OFF)
+            self.put_off.remember(self.upstream.owner, draft.clients_ask or draft.ask, message, self.report.put_off)
         completion, cost = result.completion, self.report.cost
         completion = without(completion, "cost") if cost is None else {**completion, "cost": cost}
         return Result(completion, result.report, result.notes)
@@ -95,10 +102,17 @@ class Job:
 class Core:
     """Creating it opens no connection and starts no thread."""
 
-    def __init__(self, config: Config, checks: Iterable[Check] = (), upstream: type[Upstream] = Upstream) -> None:
+    def __init__(
+        self,
+        config: Config,
+        checks: Iterable[Check] = (),
+        upstream: type[Upstream] = Upstream,
+        shelf: Shelf | None = None,
+    ) -> None:
         self.config = config
         self.policy = Policy(config, Prompts.load(config.prompts_dir), own.load(config.checks, checks))
         self.shared = Shared(config)
+        self._put_off = PutOffCalls(self.policy.prompts.put_off, shelf)
         self._upstream = upstream
         self._watchdog = Watchdog()
         self._slots = threading.Semaphore(config.max_concurrency)
@@ -118,7 +132,7 @@ class Core:
         try:
             with self._watchdog.watching(watch):
                 upstream = self._upstream(self.shared, caller or Caller(), watch, report)
-                yield Job(self.policy, upstream, options or Options.of(self.config), report)
+                yield Job(self.policy, upstream, options or Options.of(self.config), report, self._put_off)
         except SomaError as error:
             report.fail(error)
             raise

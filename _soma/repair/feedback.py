@@ -24,12 +24,16 @@ _ID_CHARS = 9
 
 def retry_ask(ask: Ask, review: Review, prompts: Prompts, is_first: bool) -> Ask:
     chat = without(ask.chat, "n")
+    awaited = frozenset(finding.found.awaits for finding in review.defects) - {""}
     if review.subject.demand.prefill is not None or (is_first and _is_best_resent(review)):
         return replace(ask, chat=chat)  # nothing can follow a start that the client wrote for the reply
     note = _note(review, prompts)
     feedback = _as_tool_results(review, note) or [_replayed(review), {"role": "user", "content": note}]
-    chat = {**_with_allowed_tools(chat), "messages": [*chat["messages"], *feedback]}
-    return replace(ask, chat=chat, feedback=tuple(feedback))
+    # A server may ignore the wish for one call at a time, so a second try offers no tool but the one that is awaited.
+    chat = _offering(chat, task.tool_choice(chat).names or (frozenset() if is_first else awaited))
+    one_at_a_time = {"parallel_tool_calls": False} if awaited and is_first else {}
+    chat = {**chat, **one_at_a_time, "messages": [*chat["messages"], *feedback]}
+    return replace(ask, chat=chat, feedback=(*ask.feedback, *feedback))
 
 
 def _is_best_resent(review: Review) -> bool:
@@ -93,9 +97,8 @@ def _replayed(review: Review) -> Json:
     return {"role": "assistant", "content": text if is_text(text) else "(no usable reply)"}
 
 
-def _with_allowed_tools(request: Json) -> Json:
-    """Offers only the tools that `tool_choice` names: some servers ignore the name, and their model sees them all."""
-    names = task.tool_choice(request).names or frozenset()
+def _offering(request: Json, names: frozenset[str]) -> Json:
+    """Offers only these tools, if any are named: some servers ignore `tool_choice`, and their model sees them all."""
     declared = task.declared_tools(request)
     if not names or not names <= declared.keys() or task.has_server_tools(request):
         return request

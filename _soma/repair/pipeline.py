@@ -39,7 +39,8 @@ class Pipeline:
         report: Report,
         released: Released | None = None,
     ) -> None:
-        conversation = Conversation(draft.ask.chat, draft.ask.marks)
+        ask = draft.clients_ask or draft.ask
+        conversation = Conversation(ask.chat, ask.marks)
         deadline = options.deadline_for(policy.config, is_streamed=bool(draft.ask.chat.get("stream")))
         transforms = Transforms(policy, models, draft, conversation, report, deadline)
         judge = Judge(policy.config, options.mode, transforms, report)
@@ -76,6 +77,10 @@ class Pipeline:
             delivery = fitted(released, first, delivery)
         if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
+        if first.put_off and first.put_off.tool not in (
+            called := {call.name for call in delivery.review.subject.reply.calls}
+        ):
+            self._report.put_off = first.put_off.tool if called else ""
         self._report.fields += fields_of(first, delivery.review)
         if broken := delivery.voiding or self._broken_rules(delivery):
             self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])

@@ -37,6 +37,7 @@ class Prompts:
     integrity: str
     integrity_question: str
     intent: str
+    put_off: str
     retry: str
     retry_native_call: str
     retry_text_response: str

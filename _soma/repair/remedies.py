@@ -51,11 +51,11 @@ class Remedies:
         return self._rewritten(draft, draft.findings)
 
     def _ask_again(self, trail: Trail) -> Attempt | None:
-        """Tells the target what was wrong. A suspicion gets one try."""
+        """Tells the target what was wrong. A suspicion gets one try, or two if a call must wait for another."""
         first, latest, made = trail.first, trail.latest, len(trail.at_stage("retry"))
         if latest.state != "defective" or trail.is_target_spent:
             return None
-        if made and made >= (1 if first.is_only_suspected else self.tries):
+        if made and made >= (1 if first.is_only_suspected and not first.put_off else self.tries):
             return None
         if reason := self._obstacle(latest):
             return self._ended("retry", latest, reason if latest is first else None, "target spent")
@@ -158,6 +158,9 @@ class Remedies:
             return self._ended(stage, latest, defective)
         if reason := self._objection(first, new, had_feedback):
             return self._ended(stage, latest, defective if reason is Reason.RETRY_DEFECTIVE else reason)
+        if _does_not_wait(first, new):
+            self.reviewer.report.explain(Reason.RETRY_REPEATED)
+            return Attempt(stage, latest, "passed over")
         if not new.defects:
             return Attempt(stage, latest, "taken", new)
         is_repeated = stage == "retry" and new.codes == latest.codes
@@ -205,3 +208,10 @@ class Remedies:
 
     def _model(self, draft: Review) -> str:
         return draft.source.author.name_for(draft.source.ask.chat.get("model"))
+
+
+def _does_not_wait(first: Review, new: Review) -> bool:
+    """Whether a new draft still makes a call that was to be put off. One with a guessed value may be put right."""
+    found = first.put_off
+    is_made = found and any(call.name == found.tool for call in new.subject.reply.calls)
+    return bool(found and is_made and (new.put_off or not found.paths))

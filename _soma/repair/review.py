@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from _soma.checks.base import Finding, defects
+from _soma.checks.base import Finding, Found, defects
 from _soma.checks.catalogue import CHECK_FAILED
 from _soma.checks.run import check, mend
 from _soma.checks.schema.validate import Schemas
@@ -48,6 +48,11 @@ class Review:
     @property
     def needs_target(self) -> bool:
         return any(finding.remedy == "retry" for finding in self.findings)
+
+    @property
+    def put_off(self) -> Found | None:
+        """What a check says of a call that must wait for another."""
+        return next((finding.found for finding in self.defects if finding.found.awaits), None)
 
     @property
     def is_only_suspected(self) -> bool:

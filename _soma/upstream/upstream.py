@@ -7,7 +7,6 @@ one call.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 from _soma.completion import Ask, Generation, Json, Send
@@ -49,7 +48,7 @@ class Upstream:
 
         targets = self._config.route_for(ask.chat.get("model")).targets
         send = falling_back(targets, partial(self._adapting, send_to), self._shared.cooldowns, self.owner, is_spent)
-        return replace(send(ask), clients_ask=ask)
+        return send(ask)
 
     def once(self, ask: Ask) -> Generation:
         """The first target's reply, with no resend and no fallback."""

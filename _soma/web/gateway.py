@@ -21,8 +21,9 @@ class Gateway:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.via = f"1.1 soma-{secrets.token_hex(8)}"
-        self.core = Core(config)
         self.store = store_at(config.store_url, config.store_days)
+        has_siblings = config.store_url or config.workers > 1
+        self.core = Core(config, shelf=self.store if has_siblings else None)
         archive = self.store.archive if config.history_days else memory_archive()
         self.history = Reader(archive)
         self.recorder = Recorder(config, self.core.policy.own_checks, archive)

@@ -37,7 +37,8 @@ def test_the_target_is_told_the_defect_after_the_clients_messages(code, draft, m
     run = Run(asked, draft, retry=fixed)
     assert (run.report.outcome, run.message["tool_calls"], run.stages.count("retry")) == ("retried", fixed, 1)
     sent, length = run.sent["retry"], len(asked["messages"])
-    assert {**sent, "messages": sent["messages"][:length], "tools": None} == {**asked, "tools": None}
+    narrowed = {"tools": None, "parallel_tool_calls": None}
+    assert {**sent, "messages": sent["messages"][:length], **narrowed} == {**asked, **narrowed}
     assert sent == asked if code == "empty_reply" else code in sent["messages"][-1]["content"]
 
 

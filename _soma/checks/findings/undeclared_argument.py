@@ -18,8 +18,7 @@ def find(subject: Subject) -> Found | None:
         tool = subject.conversation.tool(call.name)
         if not (tool.arguments and isinstance(call.arguments.value, dict)):
             continue
-        required = tool.schema["required"] if isinstance(tool.schema.get("required"), list) else []
-        extra = [key for key in call.arguments.value if key not in tool.arguments and key not in required][:5]
+        extra = [key for key in call.arguments.value if key not in tool.arguments and key not in tool.required][:5]
         if extra and (_OPENING | _COMPOSING).isdisjoint(tool.schema):
             named = ", ".join(key[:100] for key in extra)
             detail = f"{tool.name} takes no argument named {named}. It takes: {', '.join(tool.arguments)}."

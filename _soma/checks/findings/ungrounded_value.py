@@ -41,11 +41,14 @@ def find(subject: Subject) -> Found | None:
 
 
 def _detail(value: str, finder: Tool | None = None) -> str:
-    advice = "Use one that the conversation gives, look it up, or ask the user."
-    if finder:
-        advice = f"If {finder.name} can find it, call only {finder.name} now, and wait for its result."
-        advice += " Otherwise ask the user."
+    advice = _look_up(finder) if finder else "Use one that the conversation gives, look it up, or ask the user."
     return f"The value {readable(value[:100])} is in no message or tool result. Do not guess it. {advice}"
+
+
+def _look_up(finder: Tool) -> str:
+    return (
+        f"If {finder.name} can find it, call only {finder.name} now, and wait for its result. Otherwise ask the user."
+    )
 
 
 def _in_calls(subject: Subject) -> Iterator[Found]:
@@ -55,7 +58,23 @@ def _in_calls(subject: Subject) -> Iterator[Found]:
         suspects = ((path, key, value) for path, key, value in call.values() if _names_a_record(tool, key, value))
         for path, key, value in islice(suspects, _MOST_VALUES):
             if not (_is_supplied(conversation, value) or _is_offered(tool, key, value)):
-                yield Found(_detail(value, _finder(conversation, key)), (path,), tool.name)
+                finder = _finder(conversation, key)
+                yield Found(_detail(value, finder), (path,), tool.name, awaits=finder.name if finder else "")
+        for path, key, value in islice(call.values(), _MOST_VALUES):
+            if _is_name_for_address(tool, key, value) and (finder := _finder(conversation, key)):
+                detail = f"{readable(value)} is no address, and {key} needs one. {_look_up(finder)}"
+                yield Found(detail, (path,), tool.name, awaits=finder.name)
+
+
+def _is_name_for_address(tool: Tool, key: str, value: str) -> bool:
+    """Whether mail is addressed to a person's name, where the tool does not say that it takes one."""
+    if (
+        names.MAIL.isdisjoint(tool.words)
+        or tool.effect != "acts"
+        or names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:])
+    ):
+        return False
+    return 0 < len(value) <= 100 and "@" not in value and "name" not in readable(tool.arguments.get(key)).lower()
 
 
 def _names_a_record(tool: Tool, key: str, value: str) -> bool:
@@ -103,19 +122,24 @@ def _is_offered(tool: Tool, key: str, value: str) -> bool:
 
 
 def _finder(conversation: Conversation, key: str) -> Tool | None:
-    """A tool, not yet called, that reads the kind of record that an id's key names, and does not need that id."""
-    kind = set(map(stem, words_of_name(key)[:-1]))
-    called = {step.tool.name for step in conversation.steps}
+    """A tool, not yet called, that reads the kind of record that a key names, and does not need that value."""
+    *kind, last = words_of_name(key)
+    called = {step.tool.name for step in conversation.latest_steps}
     for tool in conversation.tools.values():
-        is_for_kind = kind and kind == {stem(word) for word in tool.words if word not in names.READS}
-        if (
-            is_for_kind
-            and tool.effect == "reads"
-            and tool.name not in called
-            and {key, "id"}.isdisjoint(tool.arguments)
-        ):
+        about = {word for word in tool.words if word not in names.READS}
+        if last in names.RECIPIENTS:
+            is_for_kind = not about.isdisjoint(names.PEOPLE) and not any(map(_is_id_or_address, tool.required))
+        else:
+            is_for_kind = (
+                bool(kind) and {*map(stem, kind)} == {*map(stem, about)} and {key, "id"}.isdisjoint(tool.arguments)
+            )
+        if is_for_kind and tool.effect == "reads" and tool.name not in called:
             return tool
     return None
+
+
+def _is_id_or_address(key: str) -> bool:
+    return not names.IDS.isdisjoint(words_of_name(key)[-1:])
 
 
 def _in_text(subject: Subject) -> Iterator[Found]:
@@ -159,8 +183,8 @@ CHECK = Check(
     "ungrounded_value",
     "retry",
     find,
-    "An id, an address or a placeholder that no message supplies, in a call or stated as fact. An id that the caller "
-    "is meant to choose or make up, or one given in pieces, is not that.",
+    "An id, an address or a placeholder that no message supplies, in a call or stated as fact; or mail to a name, where "
+    "a tool could find the address. An id that the caller is meant to choose or make up, or one given in pieces, is not that.",
     kind="suspected",
     shows_attempt=True,
     trades_call_for="a question",

@@ -40,3 +40,7 @@ PUBLIC = word_set("model cve arxiv locale zone timezone region language line pag
 """Things whose ids and numbers a model may know, or work out."""
 CHOSEN_BY_CALLER = word_set("run request session trace correlation idempotency operation client agent worker call")
 """Things whose id a caller makes up, to label its own work."""
+NOTES = word_set("todo todos plan task tasks memory think scratchpad")
+"""An agent's own bookkeeping."""
+PEOPLE = word_set("contact contacts people person user users directory employee employees recipient recipients")
+MAIL = word_set("email mail")

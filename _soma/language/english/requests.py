@@ -71,3 +71,4 @@ IS_ENGLISH = re.compile(
     r"|is(?! (?:de|het|er|dat|dit|mijn)\b))\b",
     _FLAGS,
 )
+A_CONDITION = re.compile(r"\b(?:if|unless|then|once|after|before|whether|depending|based on|whichever)\b", _FLAGS)

@@ -18,7 +18,7 @@ _ACCOUNT_HEADERS = ("anthropic-workspace-id", "anthropic-user-profile-id")
 def build(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> Outbound:
     model = endpoint.model_for(ask.chat.get("model"))
     if native := ask.native_in("anthropic"):
-        body = _as_written(native, ask.feedback)
+        body = _as_written(native, ask)
     else:
         body = translate(ask.chat, model, has_system_role="system_role" not in ask.avoided)
         body |= automatic_marker(ask, body)
@@ -55,11 +55,13 @@ def next_models(body: Json) -> dict[str, str]:
     return {"after_id": str(body["last_id"])} if body.get("has_more") and body.get("last_id") else {}
 
 
-def _as_written(native: Native, feedback: tuple[Json, ...]) -> Json:
+def _as_written(native: Native, ask: Ask) -> Json:
     body = without(native.body, "stream")
-    if feedback:
-        added = native_messages(read_messages({"messages": list(feedback)}, PROTOCOL)[1])
+    if ask.feedback:
+        added = native_messages(read_messages({"messages": list(ask.feedback)}, PROTOCOL)[1])
         body["messages"] = [*body["messages"], *added]
+        if ask.chat.get("parallel_tool_calls") is False and member(body, "tool_choice", "type") != "none":
+            body["tool_choice"] = {"type": "auto", **(body.get("tool_choice") or {}), "disable_parallel_tool_use": True}
     if "messages" in body:
         body["messages"] = with_legal_ids(body["messages"])
     return without_unusable_thinking(body)  # a turn that soma recovered has no thinking to come back

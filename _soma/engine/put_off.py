@@ -1,0 +1,89 @@
+"""Remembers a call that the target was asked to put off, and says so once, when the result that it waited for is in.
+
+A model that never sees its first draft again takes that call for made, or forgets it. Only the tool's name is kept,
+under a digest of the call that came first. The memory is a help and no promise, so a store that fails is done without.
+"""
+
+import hashlib
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol, TypeVar
+
+from _soma.completion import Ask, Json
+from _soma.conversation.calls import Call, calls_in
+from _soma.conversation.view import Conversation
+from _soma.errors import SomaError
+from _soma.lru import Lru
+from _soma.wire.strict_json import dumps
+
+T = TypeVar("T")
+
+_MOST_KEPT = 10_000
+_REST_SECONDS = 30
+
+
+class Shelf(Protocol):
+    """The part of a store that other processes share."""
+
+    def put(self, owner: str, key: str, record: bytes) -> None: ...
+
+    def get(self, owner: str, key: str) -> bytes | None: ...
+
+
+class PutOffCalls:
+    def __init__(self, reminder: str, shelf: Shelf | None = None) -> None:
+        """`reminder` has `{tool}` in place of the tool's name. Without a shelf, only this process remembers."""
+        self._reminder = reminder
+        self._shelf = shelf
+        self._kept: Lru[bytes] = Lru(_MOST_KEPT)
+        self._has_any = False
+        self._rests_until = 0.0
+
+    def remember(self, owner: str, ask: Ask, delivered: Json, tool: str) -> None:
+        """`delivered` is the message whose calls come first."""
+        key = _key_of(Conversation(ask.chat, ask.marks), calls_in(delivered)[-1])
+        self._kept.put((owner, key), tool.encode(errors="replace"))
+        self._has_any = True
+        self._on_shelf(lambda shelf: shelf.put(owner, key, tool.encode(errors="replace")))
+
+    def reminding(self, owner: str, ask: Ask) -> Ask:
+        """The request with the reminder after it, if one is due; otherwise the same object."""
+        if not (self._has_any or self._shelf) or not ask.chat.get("tools"):
+            return ask
+        conversation = Conversation(ask.chat, ask.marks)
+        calls = conversation.last_calls[-1:]
+        if not calls or conversation.tool(calls[0].name).effect != "reads" or not conversation.latest_steps:
+            return ask
+        key = _key_of(conversation, calls[0])
+        name = self._kept.get((owner, key)) or self._on_shelf(lambda shelf: shelf.get(owner, key))
+        if (
+            not name
+            or (tool := name.decode(errors="replace")) not in conversation.tools
+            or conversation.demand.tool_mode == "none"
+        ):
+            return ask
+        note = {"role": "user", "content": self._reminder.replace("{tool}", tool)}
+
+        def noted(chat: Json) -> Json:
+            return {**chat, "messages": [*chat["messages"], note]}
+
+        marked = ask.with_cache_markers
+        with_markers = (lambda: noted(marked())) if marked else None
+        return replace(ask, chat=noted(ask.chat), feedback=(note,), with_cache_markers=with_markers)
+
+    def _on_shelf(self, use: Callable[[Shelf], T]) -> T | None:
+        if self._shelf is None or time.monotonic() < self._rests_until:
+            return None
+        try:
+            return use(self._shelf)
+        except SomaError:
+            self._rests_until = time.monotonic() + _REST_SECONDS
+            return None
+
+
+def _key_of(conversation: Conversation, call: Call) -> str:
+    """Some servers number their calls from 0 in every turn, so an id alone would not tell conversations apart."""
+    return (
+        "put_off_" + hashlib.sha256(dumps([conversation.question, call.written.get("id"), call.identity])).hexdigest()
+    )

@@ -1,0 +1,22 @@
+from tests.checks.turns import MAIL, TOOLS, given, made, tool
+
+LOOK, SEND = made("lookup", "a", job=17), made("send_email", "b", to="ana@corp.test", body="Good news.")
+WORKSHOP = given(tools=[*TOOLS, tool("write_file", path="string"), tool("todo_write"), tool("bash", command="string")])
+IF_DONE = "If job 17 is done, tell ana@corp.test."
+
+DEFECTS = [
+    [[LOOK, SEND], IF_DONE],
+    [[LOOK, made("send_email", "b", to="ana@corp.test", body="Job 17 is done.")], "Mail ana@corp.test about job 17."],
+    [[LOOK, made("send_email", "b", to="ana@corp.test", body="It is with Farid.")], f"Look job 17 up. {MAIL}"],
+]
+
+NEAR_MISSES = [
+    [[LOOK, SEND], "How is job 17? Also send ana@corp.test the good news."],
+    [[SEND, LOOK], "Write to ana@corp.test, and then look at job 17."],
+    [[LOOK, made("lookup", "b", job=18)], "If job 17 is done, look at 18."],
+    [[LOOK, made("write_file", "b", path="17.txt")], IF_DONE, WORKSHOP],
+    [[LOOK, made("todo_write", "b")], IF_DONE, WORKSHOP],
+    [[LOOK, made("bash", "b", command="make 17")], IF_DONE, WORKSHOP],
+]
+
+FEEDBACK = "send_email was called before the result of lookup was in. Call only lookup now, and wait for its result."

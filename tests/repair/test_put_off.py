@@ -1,0 +1,92 @@
+"""One call at a time, and the call that was put off: transcripts over real sockets."""
+
+import pytest
+
+from tests.checks.findings.premature_call import IF_DONE, LOOK, SEND
+from tests.checks.turns import TOOLS, given, made, request, tool, user
+from tests.repair.scripted import Run
+from tests.support.upstream import calls, says
+
+BOTH = calls(LOOK, SEND)
+RESULT = {"role": "tool", "tool_call_id": "a", "content": "done"}
+
+
+def told(upstream):
+    return "you put off a call to send_email" in str(upstream.last("target").body["messages"][-1])
+
+
+def test_the_target_is_asked_for_the_read_alone():
+    run = Run(request(IF_DONE), BOTH, retry=[LOOK])
+    assert (run.message["tool_calls"], run.verdict) == ([LOOK], ("retried", "premature_call"))
+    assert (run.sent["retry"]["parallel_tool_calls"], run.sent["retry"]["tools"]) == (False, TOOLS)
+
+
+@pytest.mark.parametrize("second", [BOTH, calls(SEND)])
+def test_a_server_that_ignores_that_is_offered_only_the_read(second):
+    run = Run(request(IF_DONE), BOTH, retry=(second, [LOOK]))
+    assert run.message["tool_calls"] == [LOOK]
+    assert [one["function"]["name"] for one in run.sent["retry"]["tools"]] == ["lookup"]
+
+
+def test_a_target_that_insists_gets_its_first_draft_delivered():
+    run = Run(request(IF_DONE), BOTH, retry=calls(SEND))
+    assert (run.completion, run.stages, run.report.put_off) == (BOTH, ["retry", "retry"], "")
+
+
+@pytest.mark.parametrize("recipient", ["Bo", "bo@corp.test"])
+def test_a_guessed_recipient_is_looked_up_first(recipient):
+    find = made("search_contacts", who="Bo")
+    asked = request("Write to Bo.", given(tools=[*TOOLS, tool("search_contacts", who="string")]))
+    run = Run(asked, [made("send_email", to=recipient)], retry=[find])
+    assert (run.message["tool_calls"], run.report.put_off) == ([find], "send_email")
+    assert "call only search_contacts" in run.sent["retry"]["messages"][-1]["content"]
+
+
+@pytest.fixture
+def put_off(upstream):
+    """Has a proxy put a call off, and gives the conversation with the first call's result."""
+
+    def through(proxy):
+        upstream.script(target=BOTH, retry=calls(LOOK))
+        answer = proxy.chat(messages=[user(IF_DONE)], tools=TOOLS)
+        assert answer.report["reasons"] == ["call_put_off"]
+        upstream.script(target=calls(SEND))
+        return [user(IF_DONE), answer.message, RESULT]
+
+    return through
+
+
+def test_the_model_is_told_once_when_the_result_is_in(proxy, upstream, put_off):
+    messages = put_off(proxy)
+    answer = proxy.chat(messages=messages, tools=TOOLS)
+    assert (told(upstream), answer.verdict, answer.report["reasons"]) == (True, ("pass",), ["reminded"])
+    upstream.script(target=says("It is sent."))
+    proxy.chat(messages=[*messages, answer.message, {**RESULT, "tool_call_id": "b"}], tools=TOOLS)
+    assert not told(upstream)
+
+
+@pytest.mark.parametrize("reply", ["Which Ana do you mean?", "I can't help with that."])
+def test_a_question_or_a_decline_after_the_reminder_stands(proxy, upstream, put_off, reply):
+    messages = put_off(proxy)
+    upstream.script(target=says(reply))
+    assert (proxy.chat(messages=messages, tools=TOOLS).content, upstream.stages) == (reply, ["target"])
+
+
+def test_nobody_else_is_told_and_nor_is_a_user_who_has_spoken_since(proxy, upstream, put_off):
+    messages = put_off(proxy)
+    proxy.chat({"Authorization": "Bearer other"}, messages=messages, tools=TOOLS)
+    assert not told(upstream)
+    proxy.chat(messages=[*messages, user("Leave it.")], tools=TOOLS)
+    assert not told(upstream)
+
+
+def test_another_replica_that_shares_the_store_tells_it(start_proxy, upstream, put_off, tmp_path):
+    one, other = (start_proxy(SOMA_STORE_URL=f"sqlite:///{tmp_path}/store.db") for _ in range(2))
+    other.chat(messages=put_off(one), tools=TOOLS)
+    assert told(upstream)
+
+
+def test_a_store_that_is_down_fails_no_request(start_proxy, upstream, put_off, tmp_path):
+    (tmp_path / "file").touch()
+    proxy = start_proxy(SOMA_STORE_URL=f"sqlite:///{tmp_path}/file/store.db")
+    assert (proxy.chat(messages=put_off(proxy), tools=TOOLS).status, told(upstream)) == (200, True)
