@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from _soma.checks.base import Check, Finding, defects
 from _soma.checks.catalogue import CHECKS, MENDS
+from _soma.checks.findings import forged_turn
 from _soma.checks.subject import Subject
 from _soma.completion import with_message
 
@@ -33,6 +34,12 @@ def check(subject: Subject, own: Iterable[Check] = ()) -> list[Finding]:
         if not (findings and _is_moot(each, subject, findings)) and (finding := each.apply(subject)):
             findings.append(finding)
     return findings + [finding for each in own if (finding := each.apply(subject))]
+
+
+def void_calls(subject: Subject) -> list[Finding]:
+    """The one thing that is looked for in a draft that is not checked: a call that nobody asked for."""
+    finding = forged_turn.CHECK.apply(subject) if subject.reply.makes_call else None
+    return [finding] if finding and finding.found.voids_calls else []
 
 
 def _is_moot(check: Check, subject: Subject, findings: list[Finding]) -> bool:

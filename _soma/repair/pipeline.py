@@ -77,10 +77,9 @@ class Pipeline:
             delivery = fitted(released, first, delivery)
         if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
-        if first.put_off and first.put_off.tool not in (
-            called := {call.name for call in delivery.review.subject.reply.calls}
-        ):
-            self._report.put_off = first.put_off.tool if called else ""
+        called = {call.name for call in delivery.review.subject.reply.calls}
+        if called and first.put_off and first.put_off.tool not in called:
+            self._report.put_off = first.put_off.tool
         self._report.fields += fields_of(first, delivery.review)
         if broken := delivery.voiding or self._broken_rules(delivery):
             self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])

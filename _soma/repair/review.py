@@ -5,7 +5,7 @@ from typing import Literal
 
 from _soma.checks.base import Finding, Found, defects
 from _soma.checks.catalogue import CHECK_FAILED
-from _soma.checks.run import check, mend
+from _soma.checks.run import check, mend, void_calls
 from _soma.checks.schema.validate import Schemas
 from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, is_final, signals_decline
@@ -74,11 +74,13 @@ class Reviewer:
         written = source.completion["choices"][position]
         subject = Subject(self.conversation, written, self.schemas(), usage=source.completion.get("usage"))
         review = Review("sound", source, written, subject, Gate(self.transforms, self.conversation, subject.reply))
+        if signals_decline(written):
+            return replace(review, state="declined")
         if is_final(written):
-            return replace(review, state="declined" if signals_decline(written) else "truncated")
+            return replace(review, state="truncated", findings=void_calls(subject))
         if position in source.notes.unknown_finish:
             self.report.explain(Reason.UNKNOWN_FINISH)
-            return replace(review, state="unchecked")
+            return replace(review, state="unchecked", findings=void_calls(subject))
 
         mending = mend(subject)
         # Prose that might be a decline is dropped only with the gate's consent.

@@ -3,6 +3,8 @@
 import pytest
 import requests
 
+from tests.checks.findings.premature_call import IF_DONE
+from tests.checks.turns import TOOLS
 from tests.doors.talk import HELLO, RESPONSES_WEATHER, events_in, raw
 from tests.support.insight import recorded
 from tests.support.proxy import PERSON_SCHEMA
@@ -111,6 +113,15 @@ def test_feedback_follows_the_input_and_the_reasoning_over_it_is_not_delivered(n
     respond(native, previous_response_id=response["id"], input=[RESULT])
     call = {name: value for name, value in CALL.items() if name != "id"}
     assert upstream.last("target").body["input"] == [HELLO, SEARCH, call, RESULT]
+
+
+def test_feedback_can_ask_for_one_call_at_a_time(native, upstream):
+    look = r.called("a", "lookup", {"job": 17})
+    send = r.called("b", "send_email", {"to": "ana@corp.test", "body": "Good news."})
+    upstream.script(target=replying(look, send), retry=replying(look))
+    tools = [{"type": "function", **tool["function"]} for tool in TOOLS]
+    assert respond(native, input=IF_DONE, tools=tools)["soma"]["findings"] == ["premature_call"]
+    assert upstream.last("retry").body["parallel_tool_calls"] is False
 
 
 def test_a_fallback_gets_no_reasoning_of_the_target_and_no_hosted_tool_it_cannot_take(

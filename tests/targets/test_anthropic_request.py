@@ -199,6 +199,12 @@ def test_a_native_request_changes_only_in_model_stream_and_feedback():
     assert (sent.url, written) == ("https://model.test/v1/messages", before)
 
 
+def test_feedback_to_a_native_request_can_ask_for_one_call_at_a_time():
+    native = Native("anthropic", {"model": "m", "messages": [user("Hi")], "tool_choice": {"type": "any"}})
+    sent = TARGET.build(Ask({"parallel_tool_calls": False}, {}, native, feedback=(user("Again."),)), ENDPOINT, None)
+    assert sent.body["tool_choice"] == {"type": "any", "disable_parallel_tool_use": True}
+
+
 @pytest.mark.parametrize(
     ("header", "native", "expected"),
     [

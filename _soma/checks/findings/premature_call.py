@@ -54,7 +54,7 @@ CHECK = Check(
     "premature_call",
     "retry",
     find,
-    "A call that acts is in one turn with a read that it should have waited for. Commands and edits of files are not that.",
+    "A call that acts shares a turn with a read that it should have waited for. Commands and file edits are not that.",
     kind="suspected",
     order=40,
 )

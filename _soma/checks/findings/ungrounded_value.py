@@ -183,8 +183,9 @@ CHECK = Check(
     "ungrounded_value",
     "retry",
     find,
-    "An id, an address or a placeholder that no message supplies, in a call or stated as fact; or mail to a name, where "
-    "a tool could find the address. An id that the caller is meant to choose or make up, or one given in pieces, is not that.",
+    "An id, an address or a placeholder that no message supplies, in a call or stated as fact; or mail to a name, "
+    "where a tool could find the address. An id that the caller is meant to choose or make up, or one given in "
+    "pieces, is not that.",
     kind="suspected",
     shows_attempt=True,
     trades_call_for="a question",

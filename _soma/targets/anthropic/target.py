@@ -1,6 +1,6 @@
 """Anthropic's Messages protocol. A request that came in that protocol is sent as it is; any other is translated."""
 
-from _soma.completion import Ask, Json, Native, objects, without
+from _soma.completion import Ask, Json, Native, member, objects, without
 from _soma.endpoint import Credential, Endpoint
 from _soma.targets.anthropic.caching import automatic_marker
 from _soma.targets.anthropic.messages import PROTOCOL, native_messages, with_legal_ids

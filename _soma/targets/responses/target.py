@@ -15,6 +15,8 @@ def build(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> Outbou
         body = without(native.body, "stream")
         if ask.feedback:
             body["input"] = [*body["input"], *input_items({"messages": list(ask.feedback)})]
+            if ask.chat.get("parallel_tool_calls") is False:
+                body["parallel_tool_calls"] = False
     else:
         body = translate(ask.chat, "encrypted_content" not in ask.avoided)
     if model := endpoint.model_for(ask.chat.get("model")):
