@@ -85,6 +85,10 @@ class Notes:
     """Its reasoning came as parts of its content, so its server knows no `reasoning_content`."""
     failure: SomaError | None = None
     """The server's error for a call that it could not parse. The completion is then only what it quoted."""
+    was_ended: bool = False
+    """soma ended the call over a loop, and gave the completion the finish reason `length`."""
+    worth_keeping: int | None = None
+    """If that loop was in the text: how much of the text is worth delivering."""
 
 
 @dataclass(frozen=True)

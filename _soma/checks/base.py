@@ -69,6 +69,10 @@ class Check:
     """Without it there is nothing to correct, so the first try sends the same request again."""
     pause_hint: str = ""
     """The likely cause, for the log, when asking again keeps failing."""
+    reads_cut_replies: bool = False
+    """It also applies to a reply that ended at the token limit, which no other check reads."""
+    warning: str = ""
+    """For the log, where the finding is the operator's to cure."""
 
     def apply(self, subject: Subject) -> "Finding | None":
         found = self.find(subject)

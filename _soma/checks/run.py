@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from _soma.checks.base import Check, Finding, defects
 from _soma.checks.catalogue import CHECKS, MENDS
-from _soma.checks.findings import forged_turn
 from _soma.checks.subject import Subject
 from _soma.completion import with_message
 
@@ -36,10 +35,9 @@ def check(subject: Subject, own: Iterable[Check] = ()) -> list[Finding]:
     return findings + [finding for each in own if (finding := each.apply(subject))]
 
 
-def void_calls(subject: Subject) -> list[Finding]:
-    """The one thing that is looked for in a draft that is not checked: a call that nobody asked for."""
-    finding = forged_turn.CHECK.apply(subject) if subject.reply.makes_call else None
-    return [finding] if finding and finding.found.voids_calls else []
+def check_cut(subject: Subject) -> list[Finding]:
+    """The findings on a reply that ended at the token limit, or that soma ended."""
+    return [finding for each in CHECKS if each.reads_cut_replies and (finding := each.apply(subject))]
 
 
 def _is_moot(check: Check, subject: Subject, findings: list[Finding]) -> bool:

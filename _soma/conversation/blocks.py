@@ -85,12 +85,12 @@ class BlockParser:
         """The block that the text is in. Its end is not known yet."""
         return self._open
 
-    def holds(self, position: int) -> bool:
-        """Whether a position is in a block, closed or not."""
+    def at(self, position: int) -> Block | None:
+        """The block that holds a position, closed or not."""
         if self._open and position >= self._open.start:
-            return True
+            return self._open
         before = bisect_right(self.blocks, position, key=lambda block: block.start) - 1
-        return before >= 0 and position < self.blocks[before].end
+        return self.blocks[before] if before >= 0 and position < self.blocks[before].end else None
 
     def feed(self, piece: str) -> None:
         lines, line_end, rest = piece.rpartition("\n")

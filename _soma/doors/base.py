@@ -1,7 +1,7 @@
 """What a client protocol provides. One `Door` serves one request, so it may keep ids and sequence numbers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from _soma.completion import Ask, Json, Notes
@@ -18,8 +18,8 @@ class Progress:
 
     pieces: list[Piece]
     """What was just released."""
-    length: int
-    """Of all the text released so far."""
+    lengths: Mapping[str, int]
+    """Of all that has been released, by field. It is the watcher's own record, and so stays up to date."""
     protocol: str
     parts: int
     """How many blocks, items and parts the target has begun, in its own protocol."""

@@ -70,7 +70,7 @@ class BlockWriter(ABC):
             yield from map(self._open.event, slices(text, size))
         elif self._sketches < _MOST_SKETCHES:
             self._parts, self._sketches = parts, self._sketches + 1
-            yield from self._advance(sketch(), progress.length, size)
+            yield from self._advance(sketch(), progress.lengths.get("content", 0), size)
         else:
             self._open = None
 

@@ -12,6 +12,7 @@ from _soma.conversation.view import Conversation
 from _soma.doors.base import Progress
 from _soma.engine.put_off import PutOffCalls, Shelf
 from _soma.errors import SomaError
+from _soma.repair.late import text_differs
 from _soma.repair.pipeline import Pipeline
 from _soma.repair.policy import Policy
 from _soma.repair.prompts import Prompts
@@ -22,10 +23,11 @@ from _soma.settings.options import Options
 from _soma.transport.lease import overloaded
 from _soma.transport.watch import Watch, Watchdog
 from _soma.upstream.caller import Caller
+from _soma.upstream.calls import Calls
 from _soma.upstream.shared import Shared
 from _soma.upstream.upstream import Upstream
 from _soma.watch.released import Released
-from _soma.watch.tap import tap_for
+from _soma.watch.watcher import may_go_live
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class Job:
     report: Report
     put_off: PutOffCalls
 
+    @property
+    def calls(self) -> Calls:
+        """For a request that is relayed, or that asks for no reply."""
+        return self.upstream.calls
+
     def go_live(self, ask: Ask, show: Callable[[Progress], None]) -> None:
         """Has the draft's text shown as it comes, if the options and the request allow that."""
 
@@ -47,10 +54,12 @@ class Job:
 
         if self.options.stream == "live":
             self.report.live = False
-        self.upstream.calls.tap = tap_for(ask, self.options, self.policy.own_checks, shown)
+        if may_go_live(ask.chat, self.options, self.policy.own_checks):
+            self.calls.watcher.show = shown
 
     def draft(self, ask: Ask) -> Generation:
         if self.options.mode == "observe":
+            self.calls.watcher.only_observes = True
             return self.upstream.once(ask)
         if (sent := self.put_off.reminding(self.upstream.owner, ask)) is not ask:
             self.report.explain(Reason.REMINDED)
@@ -58,7 +67,7 @@ class Job:
 
     def review(self, draft: Generation) -> Result:
         """What is to be delivered for a draft, with the cost of all the calls."""
-        released = tap.released() if (tap := self.upstream.calls.tap) else Released()
+        released = self.calls.watcher.released
         if self.options.mode == "observe":
             result = self._observed(draft, released)
         else:
@@ -89,13 +98,11 @@ class Job:
         if fault := draft.fault():  # no other protocol can express such a call
             raise fault
         completion = draft.completion
-        if not released.is_continued_by(
-            (choice := completion["choices"][0])["message"]
-        ):  # a server's last word differs
-            completion = {
-                **completion,
-                "choices": [with_message(choice, released.applied_to(choice["message"], released.text))],
-            }
+        if released.has_gone:
+            choice = completion["choices"][0]
+            if (message := released.continued_by(choice["message"])) is None:
+                raise text_differs()
+            completion = {**completion, "choices": [with_message(choice, message)]}
         return Result(completion, self.report, draft.notes)
 
 

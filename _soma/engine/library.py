@@ -7,9 +7,9 @@ from typing import Self
 
 from _soma.checks import own
 from _soma.checks.base import Check
-from _soma.checks.run import check, mend
+from _soma.checks.run import check, check_cut, mend
 from _soma.checks.subject import Subject
-from _soma.completion import Ask, Generation, Json, Notes, is_final
+from _soma.completion import Ask, Generation, Json, Notes, is_final, signals_decline
 from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import has_reservation
 from _soma.doors.chat.door import ChatDoor
@@ -45,6 +45,8 @@ def examine(request: JsonLike, completion: JsonLike, *, checks: Iterable[Check] 
     findings: list[str] = []
     for position, choice in enumerate(read["choices"]):
         subject = Subject(conversation, choice, usage=read.get("usage"))
+        if is_final(choice) and not signals_decline(choice):
+            findings += (finding.code for finding in check_cut(subject))
         if is_final(choice) or position in notes.unknown_finish:
             # As in the pipeline, only words that must never leave are looked for in a refusal or a cut reply.
             findings += (found.code for one in own_checks if one.remedy == "reject" and (found := one.apply(subject)))

@@ -4,6 +4,7 @@ The review (`review.py`) mends, checks and judges a draft, and takes a defective
 (`remedies.py`) repair its text or ask the target again. If none helps, the first draft is delivered, or is an error.
 """
 
+import logging
 from dataclasses import replace
 
 from _soma.checks.base import Finding
@@ -12,6 +13,7 @@ from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, calls_of, undeliverable, without
 from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
+from _soma.hosted import server_acted_in
 from _soma.repair.bounds import bounds_for
 from _soma.repair.fields import fields_of
 from _soma.repair.judge import Judge
@@ -19,10 +21,11 @@ from _soma.repair.late import fitted
 from _soma.repair.models import Models
 from _soma.repair.policy import Policy
 from _soma.repair.remedies import Remedies
-from _soma.repair.review import Reviewer
+from _soma.repair.review import Review, Reviewer
+from _soma.repair.runaways import deliverable, has_looped
 from _soma.repair.trail import Delivery
 from _soma.repair.transform import Transforms
-from _soma.report import OUTCOMES, Report, Result
+from _soma.report import OUTCOMES, Reason, Report, Result
 from _soma.settings.options import Options
 from _soma.watch.released import Released
 
@@ -70,11 +73,19 @@ class Pipeline:
         return None
 
     def _settle(self, position: int) -> Delivery:
-        first, released = self._reviewer.review(self._draft, position), self._reviewer.released
+        first = self._reviewer.review(self._draft, position)
         self._report.findings += [finding.code for finding in first.findings]  # a decline in a retry may be an error
+        for warning in filter(None, (finding.check.warning for finding in first.findings)):
+            model = self._draft.author.name_for(self._draft.ask.chat.get("model"))
+            logging.getLogger("soma").warning("The model %r: %s", model[:100], warning)
         delivery = self._remedies.run(first).delivery()
-        if released.has_gone or released.has_looped:
-            delivery = fitted(released, first, delivery)
+        try:
+            delivery = self._finished(first, delivery, is_live=position == 0)
+        except SomaError as error:
+            self._tell([replace(delivery, outcome="unrepaired", mends=[])])
+            if server_acted_in(delivery.source.completion):
+                self._report.explain(Reason.SERVER_ACTED)
+            raise error.as_decline() if delivery.outcome == "declined" else error from None
         if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
         called = {call.name for call in delivery.review.subject.reply.calls}
@@ -86,6 +97,14 @@ class Pipeline:
             codes = ", ".join(dict.fromkeys(finding.code for finding in broken))
             raise SomaError("unrepairable_reply", f"The reply was rejected by a check: {codes}.")
         return delivery
+
+    def _finished(self, first: Review, delivery: Delivery, is_live: bool) -> Delivery:
+        """A loop is never delivered as a success, and an answer begins with what a live client has read."""
+        notes, released = delivery.source.notes, self._reviewer.released
+        if notes.was_ended or has_looped(delivery.review.findings):
+            outcome = "declined" if delivery.outcome == "declined" else "unrepaired"
+            delivery = replace(delivery, outcome=outcome, choice=deliverable(delivery.choice, notes))
+        return fitted(released, first, delivery, self._report) if is_live and released.has_gone else delivery
 
     def _broken_rules(self, delivery: Delivery) -> list[Finding]:
         """The findings of a user's checks that withhold a reply: any of `reject`, and any on a call or a JSON value."""

@@ -129,7 +129,7 @@ class Remedies:
         return None if self.reviewer.transforms.seconds_left() > 0 else Reason.DEADLINE
 
     def _has_gone_too_far(self, draft: Review) -> bool:
-        """Once text has gone live, a new draft can bring only calls."""
+        """Once text has gone live, a new draft is asked for only to get a call."""
         wants_call = draft.subject.reply.calls or any(one.check.is_cured_by_call for one in draft.defects)
         return bool(self.reviewer.released.text) and not wants_call
 
@@ -174,12 +174,9 @@ class Remedies:
         """A decline with no defect never met the gate, and is still to be called one."""
         if new.state not in ("sound", "unchecked") or not new.subject.reply.is_answer:
             return new.state == "declined"
-        # After live text other words are dropped, so a quiet decline must be known as one.
-        return bool(new.gate.in_words) if self.reviewer.released.text else new.gate.is_recognised
+        return new.gate.is_recognised
 
     def _objection(self, first: Review, new: Review, had_feedback: bool) -> Reason | None:
-        if self.reviewer.released.text and new.subject.reply.is_answer and not new.defects:
-            return Reason.TEXT_RELEASED
         if not new.defects and not first.gate.is_kept_in(new.subject.reply):
             return Reason.COPIED_WORDS_CHANGED
         is_unjudged = new.state == "unchecked" and JUDGED_DEFECTIVE.code in first.codes

@@ -5,7 +5,7 @@ from typing import Literal
 
 from _soma.checks.base import Finding, Found, defects
 from _soma.checks.catalogue import CHECK_FAILED
-from _soma.checks.run import check, mend, void_calls
+from _soma.checks.run import check, check_cut, mend
 from _soma.checks.schema.validate import Schemas
 from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, is_final, signals_decline
@@ -17,6 +17,7 @@ from _soma.repair.bounds import bounds_for
 from _soma.repair.gate import Gate
 from _soma.repair.judge import Judge
 from _soma.repair.policy import Policy
+from _soma.repair.runaways import has_looped, said_once
 from _soma.repair.transform import Transforms
 from _soma.report import Reason, Report
 from _soma.watch.released import Released
@@ -77,10 +78,11 @@ class Reviewer:
         if signals_decline(written):
             return replace(review, state="declined")
         if is_final(written):
-            return replace(review, state="truncated", findings=void_calls(subject))
+            review = replace(review, state="truncated", findings=check_cut(subject))
+            return self._at_the_gate(review) if review.defects else review
         if position in source.notes.unknown_finish:
             self.report.explain(Reason.UNKNOWN_FINISH)
-            return replace(review, state="unchecked", findings=void_calls(subject))
+            return replace(review, state="unchecked", findings=[f for f in check_cut(subject) if f.found.voids_calls])
 
         mending = mend(subject)
         # Prose that might be a decline is dropped only with the gate's consent.
@@ -121,6 +123,9 @@ class Reviewer:
     def _at_the_gate(self, review: Review) -> Review:
         if any(finding.remedy == "reject" for finding in review.findings):
             return replace(review, state="rejected")
+        if has_looped(review.findings):
+            shown = said_once(replace(review.subject, choice=review.written))
+            review = replace(review, subject=shown, gate=replace(review.gate, reply=shown.reply))
         gate = review.gate
         if review.needs_target:
             declines = gate.in_calls if gate.in_words is False else gate.in_words

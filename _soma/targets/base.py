@@ -13,7 +13,10 @@ from _soma.targets.envelope import finish_reason, seal
 from _soma.wire import sse, strict_json
 
 Delta = tuple[int, str, str]
-"""New text: the choice's index, the channel (a field's name, or `arguments.N` for call N) and the text."""
+"""New text: the choice's index, the channel (a field's name, or `arguments.N` for call N) and the text.
+
+A protocol that sends arguments value by value has their strings in `argument_values.N` until the call is whole.
+"""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,13 @@ class Assembler(ABC):
         else:
             self._read_last_event()
             completion = self.on_end()
+        self.audit(completion)
+        return completion
+
+    def cut_short(self) -> Json:
+        """soma reads no further: returns what has come, as if the token limit had ended it."""
+        completion = {**self.partial(), "object": "chat.completion"}
+        completion["choices"] = [seal(choice, "length") for choice in completion["choices"]]
         self.audit(completion)
         return completion
 

@@ -20,7 +20,7 @@ from _soma.upstream.caller import Caller
 from _soma.upstream.chain import may_fall_back
 from _soma.upstream.replies import assemble, read_json, redacted, require_success, returned_headers
 from _soma.upstream.shared import Shared
-from _soma.watch.tap import Tap
+from _soma.watch.watcher import Watcher
 from _soma.wire.strict_json import Document
 
 _TARGET_STAGES = ("target", "retry", "escalate")
@@ -38,8 +38,7 @@ class Calls:
         self._rejected: list[tuple[Endpoint, Outbound, UpstreamError]] = []
         self.received = Document({}, b"{}")
         """The client's body, whose bytes serve a call that changes none of it."""
-        self.tap: Tap | None = None
-        """Gets the deltas of each draft, but not those of a retry."""
+        self.watcher = Watcher()
         self.returned_headers: dict[str, str] = {}
         """Of the latest call that was the client's own, and not a question of soma's."""
 
@@ -97,12 +96,12 @@ class Calls:
     def _generate(self, endpoint: Endpoint, ask: Ask, outbound: Outbound, call: Call, seconds: float) -> Generation:
         assembler = TARGETS[endpoint.protocol].assembler(ask, self._shared.reading)
         request = self._json_request(outbound.url, outbound.headers, outbound.body)
-        if tap := self.tap if call.stage == "target" else None:
-            tap.begin(endpoint.protocol)
+        is_retry = call.stage != "target"
+        watcher = self.watcher if self.watcher.begin(ask, endpoint.protocol, is_retry) else None
         try:
             with self._open(endpoint, call.stage, request, self._limits(seconds)) as reply:
                 require_success(reply, self.secrets(endpoint))
-                completion = assemble(reply.blocks(assembler), assembler, self._watch, tap)
+                completion = assemble(reply.blocks(assembler), assembler, self._watch, watcher)
         except SomaError as error:
             partial = assembler.partial()
             assembler.discard()
@@ -127,7 +126,7 @@ class Calls:
             call.status = fault.code
             if server_acted_in(completion):
                 self._report.explain(Reason.SERVER_ACTED)
-        elif tap and tap.is_runaway and not assembler.ended:
+        elif assembler.notes.was_ended:
             call.status = "cancelled"
         return Generation(completion, endpoint, ask, assembler.notes)
 

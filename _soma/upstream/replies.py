@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from _soma.completion import Json
@@ -13,7 +14,7 @@ from _soma.targets.base import Assembler, Reading
 from _soma.targets.openai.stream import ChatAssembler
 from _soma.transport.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
 from _soma.transport.watch import Watch
-from _soma.watch.tap import Tap
+from _soma.watch.watcher import Watcher
 from _soma.wire import strict_json
 
 _POSTLUDE_SECONDS = 0.5
@@ -28,8 +29,10 @@ _RETURNED = (
 )
 
 
-def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None = None, tap: Tap | None = None) -> Json:
-    """Reads a reply to its end, and returns its completion.
+def assemble(
+    blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None = None, watcher: Watcher | None = None
+) -> Json:
+    """Reads a reply to its end, or until the watcher sees a loop, and returns its completion.
 
     After the first token only progress keeps the call alive. After a finish it waits briefly for the usage, and after
     the end marker for a postlude; a connection that breaks then has lost nothing.
@@ -38,12 +41,13 @@ def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None 
     try:
         for block in blocks:
             has_moved = assembler.feed(block) or assembler.steps != steps or (has_begun and assembler.parts != parts)
-            if tap:
-                if has_moved:
+            if watcher:
+                if has_moved and watcher.is_live:
                     watch.excuse()
-                tap.take(assembler)
-                if tap.is_runaway and not assembler.ended:
-                    return _so_far(assembler)
+                watcher.take(assembler)
+                if watcher.has_looped and not (assembler.finished or assembler.ended):
+                    assembler.notes = replace(assembler.notes, was_ended=True, worth_keeping=watcher.worth_keeping)
+                    return assembler.cut_short()
             if assembler.ended:
                 watch.shorten(_POSTLUDE_SECONDS)
             elif has_moved:
@@ -56,15 +60,6 @@ def assemble(blocks: Iterable[bytes], assembler: Assembler, watch: Watch | None 
         if not (error.code == "target_timeout" and assembler.survives_stall()):
             raise
     return assembler.finish()
-
-
-def _so_far(assembler: Assembler) -> Json:
-    """A reply that soma has ended. It reads as finished, so that the checks look at it."""
-    partial = assembler.partial()
-    choice = {**partial["choices"][0], "finish_reason": partial["choices"][0].get("finish_reason") or "stop"}
-    completion = {**partial, "object": "chat.completion", "choices": [choice]}
-    assembler.audit(completion)
-    return completion
 
 
 def buffer_sse(response: Any) -> Json:

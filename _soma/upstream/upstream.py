@@ -41,7 +41,7 @@ class Upstream:
         """The first whole reply along the fallback chain. Only the last one tried may hold an undeliverable call."""
 
         def is_spent() -> bool:
-            return bool(self.calls.tap and self.calls.tap.has_released)
+            return self.calls.watcher.released.has_gone
 
         def send_to(target: Endpoint) -> Send:
             return resending(self.to_target(target), self._config.target_retries, self._watch.sleep, recovers, is_spent)

@@ -1,1 +1,1 @@
-"""Live text: what of a reply may reach the client before the reply is whole."""
+"""What is seen in a stream as it comes: a loop that should end the call, and the text that may go out live."""

@@ -34,10 +34,12 @@ class Hazard:
     opening: regex.Pattern[str]
     risk: Callable[[str, int, int], Risk]
     """Given the latest text, and where in it the opening starts and ends."""
+    first_characters: str = ""
+    """All that the opening can begin with, if they are few. Text without any is not searched."""
 
 
 def hazards_for(conversation: Conversation) -> list[Hazard]:
-    hazards = [Hazard(_END_TOKEN, _end_token)]
+    hazards = [Hazard(_END_TOKEN, _end_token, "<[")]
     if tools := conversation.tools:
         calls, claims = _pattern(f"(?<!`){call_openings(tools)}"), _pattern(claim_openings(tools.values()))
         hazards += [Hazard(calls, partial(_call, conversation)), Hazard(claims, _Claims(conversation).risk)]

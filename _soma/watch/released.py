@@ -1,37 +1,46 @@
-"""What of a draft has reached the client. Whatever is delivered in the end must begin with it."""
-
-from dataclasses import dataclass
+"""The record of what has reached the client. Whatever is delivered in the end must begin with it."""
 
 from _soma.completion import Json, text_of, without
-from _soma.conversation.view import Conversation
-from _soma.markup.tokens import without_end_tokens
 
 
-@dataclass(frozen=True)
 class Released:
-    text: str = ""
-    reasoning: str = ""
-    field: str = "reasoning_content"
-    """The name under which the reasoning went."""
-    rest: str = ""
-    """The text that was held back, less any reasoning and any loop."""
-    has_looped: bool = False
+    def __init__(self) -> None:
+        self.field = "reasoning_content"
+        """The name under which the reasoning went."""
+        self.lengths: dict[str, int] = {}
+        """Of what has gone, by field."""
+        self.is_parted = False
+        """Whether a think block that opens the text has been read as reasoning."""
+        self._pieces: dict[str, list[str]] = {}
+
+    def add(self, field: str, text: str) -> None:
+        if field != "content":
+            self.field = field
+        self._pieces.setdefault(field, []).append(text)
+        self.lengths[field] = self.lengths.get(field, 0) + len(text)
 
     @property
     def has_gone(self) -> bool:
-        return bool(self.text or self.reasoning)
+        return bool(self.lengths)
 
-    def is_continued_by(self, message: Json) -> bool:
-        text, reasoning = text_of(message.get("content")), text_of(message.get(self.field))
-        return text.startswith(self.text) and reasoning.startswith(self.reasoning) and not self.has_looped
+    @property
+    def text(self) -> str:
+        return "".join(self._pieces.get("content", ()))
 
-    def whole_text(self, conversation: Conversation) -> str:
-        return self.text + without_end_tokens(conversation, self.text + self.rest)[len(self.text) :]
+    @property
+    def reasoning(self) -> str:
+        return "".join(self._pieces.get(self.field, ()))
 
-    def applied_to(self, message: Json, text: str) -> Json:
-        """A message with this text, and with reasoning that begins as the client's does."""
+    def continued_by(self, message: Json) -> Json | None:
+        """The message as the client will have it; None if its text does not begin with the text that has gone.
+
+        Blanks at the ends do not count, since some servers trim their final copy. Reasoning that has gone stands.
+        """
+        gone, text = self.text, text_of(message.get("content"))
+        if not text.startswith(gone):
+            if not text.lstrip().startswith(gone.strip()):
+                return None
+            message = {**without(message, "annotations"), "content": gone + text.lstrip()[len(gone.lstrip()) :]}
         if not text_of(message.get(self.field)).startswith(self.reasoning):
             message = {**message, self.field: self.reasoning}
-        return (
-            message if text == text_of(message.get("content")) else {**without(message, "annotations"), "content": text}
-        )
+        return message

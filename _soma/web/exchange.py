@@ -64,7 +64,7 @@ class Exchange:
     @contextmanager
     def job(self, options: Options | None = None) -> Iterator[Job]:
         with self.gateway.core.job(self.report, options, self.caller, self._watch) as job:
-            self._calls = job.upstream.calls
+            self._calls = job.calls
             yield job
 
     def options(self) -> Options:
@@ -75,11 +75,11 @@ class Exchange:
         config, options = self.gateway.config, self.options()
         self._entry.mode = options.mode
         with self.job(options) as job:
-            received = job.upstream.calls.received = read_document(self._request, config)
+            received = job.calls.received = read_document(self._request, config)
             body = received.value
             target = config.route_for(body.get("model")).target
             if options.mode == "observe" and self.door.protocol == target.protocol and self.door.can_relay(body):
-                return self._observe(job.upstream.calls, target, Ask(body, self.caller.provider_headers))
+                return self._observe(job.calls, target, Ask(body, self.caller.provider_headers))
             ask = self.door.read(body, self.caller.provider_headers)
             outlet = Outlet(self.door, config.chunk_chars, self._early, self._watch, self._early_headers)
             job.go_live(ask, outlet.show)
@@ -99,8 +99,8 @@ class Exchange:
     def relay(self, target: Endpoint, request: Outgoing) -> Response:
         """Answers with whatever the target answers."""
         self._entry.route, relay = "/v1/*", Relay(self._early, self._watch)
-        with self.job() as job, job.upstream.calls.relayed(target, request) as reply:
-            relay.run(reply, job.upstream.calls.secrets(target), self.common_headers())
+        with self.job() as job, job.calls.relayed(target, request) as reply:
+            relay.run(reply, job.calls.secrets(target), self.common_headers())
         response = relay.response()
         self._record(relay.status, relay.failure)
         return response

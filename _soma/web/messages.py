@@ -30,7 +30,7 @@ def count_tokens() -> Response:
     config = exchange.gateway.config
     with exchange.job() as job:
         ask = read_request(without(read_body(request, config), "stream"), exchange.caller.provider_headers)
-        counted = _count_upstream(job.upstream.calls, config.route_for(ask.chat.get("model")).target, ask)
+        counted = _count_upstream(job.calls, config.route_for(ask.chat.get("model")).target, ask)
     if type(counted.get("input_tokens")) is not int:
         counted = {"input_tokens": estimate_tokens(ask.chat), "estimated": True}
     return exchange.respond(counted)

@@ -26,8 +26,8 @@ def listing() -> Response:
     *named, last = config.routes
     query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] not in _PAGING])
     with exchange.job() as job:
-        routed = [(route, model) for route in named for model in _models_of(route, job.upstream.calls, ask)]
-        own = _all_pages(job.upstream.calls, last.target, ask, query)
+        routed = [(route, model) for route in named for model in _models_of(route, job.calls, ask)]
+        own = _all_pages(job.calls, last.target, ask, query)
     if named:
         found = (*((last, model) for model in objects(own.get("data"))), *routed)
         own["data"] = [model for route, model in found if config.route_for(model.get("id")) is route]
@@ -45,7 +45,7 @@ def retrieve(name: str) -> Response:
         return others.relay(target)
     path = paths.upstream_path(paths.segments_of(paths.upstream_path(["models", name.removeprefix("models/")])))
     with exchange.job() as job:
-        model = job.upstream.calls.fetch(path, Ask({}, exchange.caller.provider_headers), target=target)
+        model = job.calls.fetch(path, Ask({}, exchange.caller.provider_headers), target=target)
     listed = TARGETS[target.protocol].list_models({"data": [model], "models": [model]})
     return exchange.respond(next(iter(listed["data"]), _entry(name)))
 

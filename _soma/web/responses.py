@@ -67,7 +67,7 @@ def ask_the_target() -> Response:
             body = with_history(_records(), body)
         model = {"model": target.model} if target.model else {}
         try:
-            answer = job.upstream.calls.fetch(path, Ask({}, exchange.caller.provider_headers), body | model, target)
+            answer = job.calls.fetch(path, Ask({}, exchange.caller.provider_headers), body | model, target)
         except UpstreamError as error:
             raise _lacking(path) if error.is_missing_route else error from None
     return exchange.respond(answer)

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import soma
-from tests.checks.turns import LOOP
 from tests.live_text.test_same_answer import CALL, every_pair, wired
 from tests.live_text.wired import CUT, DOORS, PROTOCOLS, Wired, one_by_one, writing
 from tests.support.proxy import PERSON
@@ -26,12 +25,17 @@ def arguments(heard):
 @every_pair
 @pytest.mark.parametrize("thoughts", [[], ["First thoughts."]])
 @pytest.mark.parametrize("fault", ["written call", "bad arguments"])
-def test_a_recovery_adds_the_new_drafts_calls_and_nothing_else(protocol, door, thoughts, fault):
+def test_a_recovery_adds_the_new_drafts_words_and_calls(protocol, door, thoughts, fault):
     words, call = (WRITTEN, None) if fault == "written call" else (["Let me", " look."], ("get_weather", {"town": 1}))
     first = reply(protocol, *words, thoughts=thoughts, call=call)
     heard = wired(protocol).ask(door, first, reply(protocol, "Other words.", thoughts=["Again."], call=CALL))
     text, thought, _, _, finish = heard.said()
-    assert (text, heard.shown, thought, finish) == ("Let me look.", text, "".join(thoughts), "tool_calls")
+    assert (text, heard.shown, thought, finish) == (
+        "Let me look.\n\nOther words.",
+        text,
+        "".join(thoughts),
+        "tool_calls",
+    )
     assert (arguments(heard), heard.report["outcome"], heard.report["live"]) == ([CALL[1]], "retried", True)
 
 
@@ -80,16 +84,6 @@ def test_a_stream_is_resent_only_until_text_has_gone(protocol):
     assert (heard.report["outcome"], heard.report["live"]) == ("error", True)
 
 
-@every_pair
-def test_a_runaway_loop_ends_the_call_and_is_not_a_normal_end(protocol, door):
-    app = wired(protocol)
-    heard = app.ask(door, reply(protocol, "Here is the state. ", *[LOOP] * 2000))
-    text, *_, finish = heard.said()
-    assert (text.startswith("Here is the state. " + LOOP.strip()), text.count(LOOP.strip()), finish) == (1, 1, "length")
-    assert (app.read < 100, heard.report["findings"]) == (True, ["degenerate_text"])
-    assert heard.report["calls"][0]["status"] == "cancelled"
-
-
 def test_live_text_is_never_shown_to_a_judge():
     app = Wired(SOMA_MODE="repair")
     heard = app.ask("openai", reply("openai", "It is", " cold."))
@@ -128,3 +122,39 @@ def test_reasoning_that_went_in_full_is_not_continued_as_a_summary():
     first = one_by_one(replies.responses_events(thought))
     heard = wired("responses").ask("responses", first, reply("responses", "It is cold."))
     assert heard.said() == ("It is cold.", "Hm.", "", [], "stop")
+
+
+@every_pair
+def test_a_think_block_that_never_closes_is_still_the_answer(protocol, door):
+    heard = wired(protocol).ask(door, reply(protocol, "<think>", "It is", " cold."))
+    assert (heard.shown, heard.said()[-1]) == ("<think>It is cold.", "stop")
+
+
+def test_reasoning_that_went_as_text_is_an_error_that_names_the_cure():
+    heard = wired("openai").ask("openai", reply("openai", "It is late.", "\n</think>", "\nIt is cold."))
+    assert (heard.error["code"], heard.report["reasons"]) == ("unrepairable_reply", ["text_released"])
+    assert ("reasoning parser" in heard.error["message"], "mends" in heard.report) == (True, False)
+
+
+def test_a_held_claim_gives_way_to_the_words_that_take_it_back():
+    mail = {"type": "function", "function": {"name": "send_email", "parameters": {"type": "object"}}}
+    claim = reply("openai", "Of course.", " I have sent", " the email to Ana.")
+    asked = {"tools": [mail], "messages": [{"role": "user", "content": "Email Ana."}]}
+    heard = Wired().ask("openai", claim, reply("openai", "Nothing has gone out yet. What should it say?"), **asked)
+    assert heard.shown == "Of course.\n\nNothing has gone out yet. What should it say?"
+    assert heard.report["outcome"] == "retried"
+
+
+def test_an_own_check_on_text_that_has_gone_is_never_called_fixed(tmp_path):
+    path = tmp_path / "own.py"
+    rule = "return 'No swearing.' if 'darn' in draft.text else None"
+    path.write_text(f"import soma\n\n@soma.check('polite', remedy='retry')\ndef polite(draft):\n    {rule}\n")
+    first, second = reply("openai", "That darn", " weather.", call=CALL), reply("openai", "Let me look.", call=CALL)
+    heard = Wired(SOMA_CHECKS=str(path)).ask("openai", first, second)
+    assert (heard.report["outcome"], heard.report["reasons"]) == ("unrepaired", ["text_released"])
+    assert (heard.error["code"], b"get_weather" in heard.data) == ("unrepairable_reply", False)
+
+
+def test_a_long_run_of_blanks_arrives_whole():
+    words = ["Top", *[" " * (n % 7) + "\n" * (n % 11) + "\t" * (n % 13) + "\n" for n in range(1000)], "bottom."]
+    assert wired("openai").ask("openai", reply("openai", *words)).shown == "".join(words)

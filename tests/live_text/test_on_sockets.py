@@ -54,7 +54,7 @@ def test_the_sdks_take_live_text_a_late_recovery_and_a_late_error(live, upstream
     proxy = live(TARGET_PROTOCOL=protocol)
     upstream.script(target=Raw(paced(protocol, "Let me", " look.", call=CALL)))
     assert (through(proxy, shown := []), "".join(shown)) == (("Let me look.", [CALL[1]]), "Let me look.")
-    upstream.script(target=Raw(paced(protocol, *WRITTEN)), retry=Raw(paced(protocol, "Sorry.", call=CALL)))
+    upstream.script(target=Raw(paced(protocol, *WRITTEN)), retry=Raw(paced(protocol, "Let me look.", call=CALL)))
     assert (through(proxy, shown := []), "".join(shown)) == (("Let me look.", [CALL[1]]), "Let me look.")
     upstream.script(target=Raw(paced(protocol, "Let me", " look.")[: -2 if protocol == "gemini" else -4], end="cut"))
     with pytest.raises((openai.APIError, anthropic.APIError), match="stream is invalid"):

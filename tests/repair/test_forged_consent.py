@@ -42,8 +42,8 @@ def test_without_a_better_draft_it_is_an_error(settings, script):
 
 def test_a_finish_at_the_token_limit_does_not_get_the_call_through():
     cut = {**FORGED, "choices": [{**FORGED["choices"][0], "finish_reason": "length"}]}
-    run = Run(request(TIDY), cut)
-    assert (run.completion, run.error.code, run.stages) == (None, "unrepairable_reply", [])
+    assert Run(request(TIDY), cut, retry=cut).error.code == "unrepairable_reply"
+    assert Run(request(TIDY), cut, retry=QUESTION).message["content"] == QUESTION
 
 
 def test_a_forgery_in_a_retry_does_not_get_its_call_through_the_next():

@@ -116,5 +116,6 @@ CHECK = Check(
     "never delivered: without a better draft, the answer is `unrepairable_reply`.",
     order=5,
     shows_attempt=True,
+    reads_cut_replies=True,
     trades_call_for="words",
 )

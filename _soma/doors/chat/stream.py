@@ -3,13 +3,13 @@
 SDKs concatenate every repeated string and cannot merge two lists without indexes, so only text is ever sent in parts.
 """
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from _soma.completion import REASONING_FIELDS, Json, calls_of, objects, text_of, without
 from _soma.doors.base import Progress, slices
 from _soma.wire import sse
+from _soma.wire.strict_json import dumps
 
 _CLOSING_MEMBERS = ("usage", "cost", "soma")
 _SERVICE_TIERS = ("auto", "default", "flex", "scale", "priority", "fast")
@@ -29,7 +29,9 @@ class ChunkWriter:
         """What every chunk repeats, once the first has gone live."""
         self._identity: Json = {}
         """The id and time of a keep-alive that went before the reply. Accumulators drop a chunk with another id."""
-        self._gone: Counter[str] = Counter()
+        self._gone: Mapping[str, int] = {}
+        self._frames: dict[str, list[bytes]] = {}
+        """By field: the bytes on either side of the text of a live chunk."""
 
     def start(self, completion: Json) -> bytes:
         self.head = _head(completion) | self._identity
@@ -42,9 +44,12 @@ class ChunkWriter:
         return _chunk(self.head or _head(stand_in) | self._identity, 0, {})
 
     def live(self, progress: Progress, size: int) -> Iterator[bytes]:
+        self._gone = progress.lengths
         for field, text in progress.pieces:
-            self._gone[field] += len(text)
-            yield from (_chunk(self.head, 0, {field: piece}) for piece in slices(text, size))
+            if field not in self._frames:
+                self._frames[field] = _chunk(self.head, 0, {field: ""}).rsplit(b'""', 1)
+            for start in range(0, len(text), size):
+                yield dumps(text[start : start + size]).join(self._frames[field])
 
     def finish(self, completion: Json, size: int, postlude: bool) -> Iterator[bytes]:
         """With no `postlude`, usage, cost and the report ride on the last finish chunk, so `choices[0]` never fails."""

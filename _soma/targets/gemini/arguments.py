@@ -6,6 +6,7 @@ from typing import Any
 
 from _soma.completion import Json
 from _soma.targets.base import Assembler, join_text
+from _soma.wire.strict_json import readable
 
 _STEP = re.compile(r"""\.([^.\[]+)|\[(\d{1,9})\]|\['((?:[^'\\]|\\.)*+)'\]|\["((?:[^"\\]|\\.)*+)"\]""", re.DOTALL)
 _ESCAPE = re.compile(r"""\\(['"\\])""")
@@ -17,12 +18,20 @@ class Arguments:
         self._assembler = assembler
         self._root: Json = {}
         self._open_strings: dict[str, list[str]] = {}
+        self._written: list[str] = []
+        self._has_written = False
 
     def add(self, call: Json) -> None:
         typed = self._assembler.typed
         self._root |= typed(call.get("args"), dict, "`args`")
         for piece in typed(call.get("partialArgs"), list, "`partialArgs`"):
             self._add_piece(typed(piece, dict, "a partial argument"))
+
+    def take_written(self) -> str:
+        """The values that have come since the last call, spelled much as they will be in JSON, but with no keys."""
+        written, self._written = "".join(self._written), []
+        opening, self._has_written = "" if self._has_written else "{", self._has_written or bool(written)
+        return written and opening + written
 
     def value(self) -> Json:
         for path in list(self._open_strings):
@@ -34,12 +43,15 @@ class Arguments:
         scalar = next((piece[name] for name in _SCALARS if piece.get(name) is not None), None)
         if scalar is not None or "nullValue" in piece:
             self._put(path, scalar)
+            self._written.append(f"{scalar}, ")
             return
         if path not in self._open_strings:
             self._put(path, "")  # takes its place now, to keep the order of keys and items
         text = self._assembler.typed(piece.get("stringValue"), str, "`stringValue`")
         self._open_strings.setdefault(path, []).append(text)
+        self._written.append(readable(text)[1:-1])
         if not piece.get("willContinue"):
+            self._written.append('", "')
             self._close_string(path)
 
     def _close_string(self, path: str) -> None:

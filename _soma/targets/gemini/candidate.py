@@ -50,11 +50,11 @@ class CandidateBuilder:
         is_waiting = self._arguments is not None or self._is_running_tool
         return bool(self.finish) and (self._is_final() or not is_waiting)
 
-    def end(self, is_blocked: bool) -> None:
+    def end(self, is_cut: bool) -> None:
         """The reply is over. A call that is still open is a fault, unless the reply admits that it was cut."""
         if self._arguments is None:
             return
-        if not (is_blocked or self._is_final()):
+        if not (is_cut or self._is_final()):
             raise self._assembler.fault("it ended in the middle of a function call")
         # Left without its closing brace, so that no client takes half the arguments for all of them.
         self._close_call(arguments_text(self._arguments.value())[:-1])
@@ -124,6 +124,8 @@ class CandidateBuilder:
             call["extra_content"] = {"google": {"thought_signature": signature}}
         self._arguments.add(given)
         self._assembler.steps += bool(name or given.get("partialArgs"))
+        if written := self._arguments.take_written():
+            self._assembler.deltas.append((self._index, f"argument_values.{len(self._calls) - 1}", written))
         if not given.get("willContinue"):
             self._close_call(arguments_text(self._arguments.value()))
 

@@ -65,6 +65,11 @@ class ContentAssembler(Assembler):
             raise self.fault("it has no candidates")
         return self._sealed()
 
+    def cut_short(self) -> Json:
+        for candidate in self._candidates.values():
+            candidate.end(is_cut=True)
+        return super().cut_short()
+
     def partial(self) -> Json:
         if self._block_reason:
             self._candidate(0)
@@ -102,7 +107,7 @@ class ContentAssembler(Assembler):
 
     def _sealed(self) -> Json:
         for candidate in self._candidates.values():
-            candidate.end(is_blocked=bool(self._block_reason))
+            candidate.end(is_cut=bool(self._block_reason))
         completion = self.partial()
         for position, choice in enumerate(completion["choices"]):
             word = "content_filter" if self._block_reason else self._candidates[choice["index"]].finish or "STOP"

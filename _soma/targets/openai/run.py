@@ -6,7 +6,6 @@ that has the same bytes round a text without escapes need not even be parsed.
 """
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
 
@@ -47,8 +46,10 @@ class Run:
         """The text of an event that is spelled as the run's are, or else nothing."""
         if self._before and payload.startswith(self._before) and payload.endswith(self._after):
             found = _UNESCAPED.fullmatch(payload, len(self._before), len(payload) - len(self._after))
-            with suppress(UnicodeDecodeError):  # the parser says what is wrong with it
+            try:
                 return found[1].decode() if found else ""
+            except UnicodeDecodeError:  # the parser says what is wrong with it
+                pass
         return ""
 
     def next_text(self, event: Json) -> str:
