@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from _soma.completion import Ask, Generation, Json, objects
+from _soma.conversation.size import CURE
 from _soma.doctor import context, probes
 from _soma.doctor.judge import score_gate, score_judge
 from _soma.endpoint import Endpoint, Route
@@ -116,7 +117,7 @@ class _Doctor:
         found = context.measure(lambda members: complete({"model": self._model, **members}), self._upstream.elapsed)
         print(f"  context: {found.summary}", flush=True)
         if found.is_cut:
-            print(f"  WARNING: the model never sees the rest of a longer prompt, and no error says so. {context.CURE}")
+            print(f"  WARNING: the model never sees the rest of a longer prompt, and no error says so. {CURE}")
             self.advice[f"<a longer context for {model}>"] = "its server silently cuts long prompts"
 
     def _about(self, request: Json, completion: Json | None = None) -> Generation:

@@ -4,16 +4,17 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from _soma.completion import Json, member
+from _soma.completion import Json
+from _soma.conversation.size import counted_tokens, is_cut
+from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
 from _soma.provider_errors import OVERFLOW
-
-CURE = "Start the server with a longer context; for Ollama, set OLLAMA_CONTEXT_LENGTH, or `num_ctx` in a Modelfile."
 
 _SIZES = (6_000, 40_000)
 """In words. The first is over the usual default of 4,096 tokens, and the second is over 32,768."""
 _WORDS = ("red", "blue", "green", "sun", "rain", "tree", "road", "fish", "book", "hand", "door", "water")
-_LEAST_REAL_COUNT = 256
+_TOKENS_A_WORD = 0.9
+"""Each of these words is a token at least, so the margin can be narrower than for any text."""
 _SLOW_SECONDS = 15
 
 
@@ -27,16 +28,16 @@ def measure(complete: Callable[[Json], Json], clock: Callable[[], float]) -> Con
     """Sends longer prompts until one is cut or refused, or the server is too slow for the next."""
     known = ""
     for size in _SIZES:
-        started = clock()
+        started, request = clock(), _request(size)
         try:
-            counted = member(complete(_request(size)), "usage", "prompt_tokens")
+            usage = complete(request).get("usage")
         except SomaError as error:
             if error.meaning is OVERFLOW:
                 return Context(f"{known or 'short'}; {size:,} are refused with an error that clients can act on")
             return Context(f"{known or 'unknown'}; a prompt of {size:,} tokens failed ({error.code})")
-        if type(counted) is not int or counted < _LEAST_REAL_COUNT:
+        if (counted := counted_tokens(usage)) is None:
             return Context("unknown; its server does not count the prompt's tokens")
-        if counted < 0.9 * size:  # each word is a token at least
+        if is_cut(Conversation(request), usage, _TOKENS_A_WORD):
             return Context(f"a prompt of {size:,} tokens was cut to {counted:,} tokens", is_cut=True)
         known = f"at least {counted:,} tokens"
         if clock() - started > _SLOW_SECONDS:

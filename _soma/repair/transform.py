@@ -1,11 +1,13 @@
 """The questions that a transform is asked about one request. Each raises `SomaError` if it gets no valid answer."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from _soma.checks.mends.think_tags import move_thinking
 from _soma.completion import Generation, Json, member, signals_decline, text_of
+from _soma.conversation.size import CURE, is_cut
 from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import is_decline
 from _soma.endpoint import Endpoint
@@ -236,6 +238,11 @@ class Transforms:
         choice: Json = completion["choices"][0]
         if signals_decline(choice):
             raise answers.invalid_output("The transform declined.", declined=True)
+        if is_cut(Conversation(request), completion.get("usage")):
+            logging.getLogger("soma").warning(
+                "The transform's server cut its prompt, so its answer is unused. %s", CURE
+            )
+            raise SomaError("transform_context_cut", "The transform's server read only a part of the prompt.")
         move_thinking(choice["message"], _NO_CONVERSATION)
         return choice
 
