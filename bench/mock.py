@@ -10,14 +10,17 @@ import socket
 import struct
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 from bench import agent, streams
 from bench.bodies import APIS, Api, plain_text
 from bench.floods import FLOODS
 
 FAULTS = ("cut", "early_end", "stall", "warm_stall", "reset", "429")
+RUNAWAY = "runaway"
+"""A stream with a call whose arguments loop without end. If asked again, or not to stream, the mock answers."""
 _STREAM_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
@@ -28,7 +31,7 @@ class Order:
     pause: float = 0
     """Seconds before each word."""
     fault: str = ""
-    """One of `FAULTS`, which comes half-way through, or of `FLOODS`."""
+    """One of `FAULTS`, which comes half-way through, or of `FLOODS`, or `RUNAWAY`."""
     calls: bool = False
     """Whether an unstreamed reply ends with the agent's next call."""
 
@@ -53,11 +56,13 @@ class Mock:
     async def _answer(self, api: Api, body: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._counts["orders"] += 1
         request = json.loads(body)
-        order = Order(**json.loads(plain_text(request[api.turns][-1]["content"])))
+        order = _order_in(request, api)
         if order.fault == "429":
             writer.write(_whole(b'{"error": {"message": "Slow down."}}', b"429 Too Many Requests"))
         elif order.fault in FLOODS:
             await _flood(order, writer)
+        elif order.fault == RUNAWAY:
+            await _loop(writer)
         elif request.get("stream"):
             await _stream(order, writer)
         else:
@@ -73,6 +78,24 @@ class Mock:
             writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         if order.fault:
             writer.close()
+
+
+def _order_in(request: dict[str, Any], api: Api) -> Order:
+    """When soma asks again, its feedback and the draft follow the order."""
+    turns = request[api.turns]
+    is_retry = not plain_text(turns[-1]["content"]).startswith("{")
+    order = Order(**json.loads(plain_text(turns[-3 if is_retry else -1]["content"])))
+    return replace(order, fault="") if order.fault == RUNAWAY and (is_retry or not request.get("stream")) else order
+
+
+async def _loop(writer: asyncio.StreamWriter) -> None:
+    def event(**function: str) -> bytes:
+        return _framed(streams.chunk({"tool_calls": [{"index": 0, "id": "call_1", "function": function}]}))
+
+    writer.write(_STREAM_HEAD + event(name="save", arguments='{"rows": ['))
+    while not writer.is_closing():
+        writer.write(event(arguments='{"name": "Widget", "qty": 1}, '))
+        await asyncio.sleep(0.001)
 
 
 async def _keep_warm(reader: asyncio.StreamReader, writer: asyncio.StreamWriter, is_stream: bool) -> None:

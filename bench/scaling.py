@@ -21,6 +21,8 @@ from _soma.report import Report, Result
 from _soma.server.memory import tune_collector
 from _soma.targets import TARGETS
 from _soma.targets.base import Reading
+from _soma.upstream.replies import assemble
+from _soma.watch.watcher import Watcher
 from _soma.wire import strict_json
 from bench import streams, table
 from bench.bodies import APIS
@@ -38,6 +40,7 @@ def run() -> bool:
     cases = {
         "40,000 argument and reasoning fragments": (_fragments, 40_000),
         "a 1 MiB line, byte by byte": (_long_line, 1 << 20),
+        "20,000 live fragments of reasoning and rows": (_watched, 20_000),
         "a history of 50,000 turns": (_history, 50_000),
     }
     rows = [
@@ -78,6 +81,23 @@ def _fragments(protocol: str, count: int) -> Work:
     words = [f"{number:06} " for number in range(count)]
     events = list(streams.PROTOCOLS[protocol](words, words))
     return lambda: _deliver(protocol, events, "".join(words))
+
+
+def _watched(protocol: str, count: int) -> Work:
+    """Runs of equal rows keep the watcher's search for loops at its busiest, and none is long enough to be one."""
+    rows = [f"| {number // 50:06} | blank |\\n" for number in range(count)]
+    events = list(streams.PROTOCOLS[protocol](rows, rows))
+
+    def work() -> None:
+        watcher, door, ask = Watcher(), ChatDoor(), Ask(_CHAT)
+        written: list[bytes] = []
+        watcher.show = lambda progress: written.extend(door.live(progress, 512))
+        watcher.begin(ask, protocol, is_retry=False)
+        completion = assemble(events, TARGETS[protocol].assembler(ask, Reading()), watcher=watcher)
+        if completion["choices"][0]["finish_reason"] != "tool_calls" or watcher.released.reasoning != "".join(rows):
+            raise SystemExit(f"The {protocol} reply did not arrive whole.")
+
+    return work
 
 
 def _long_line(protocol: str, size: int) -> Work:

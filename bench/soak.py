@@ -14,7 +14,7 @@ from itertools import chain
 
 from bench import table
 from bench.client import Receipt, User, Wording
-from bench.mock import FAULTS, Order
+from bench.mock import FAULTS, RUNAWAY, Order
 from bench.outages import Neighbours
 
 _CLIENTS = 32
@@ -56,7 +56,7 @@ class _Sample:
     def is_right(self) -> bool:
         needs_the_store = _KINDS[self.kind].protocol == "responses"
         may_fail = self.outage == "model_killed" or (self.outage == "store_locked" and needs_the_store)
-        expected = "left" if self.fault == "hang_up" else "error" if self.fault else "whole"
+        expected = {"": "whole", RUNAWAY: "whole", "hang_up": "left"}.get(self.fault, "error")
         is_expected = self.receipt.verdict in (expected, "error" if may_fail else expected)
         return is_expected and self.receipt.seconds < _STALL_SECONDS
 
@@ -71,7 +71,7 @@ class _Traffic:
         with closing(User(self._port)) as client:
             while time.monotonic() < self._until:
                 name = dice.choices(list(_KINDS), [kind.share for kind in _KINDS.values()])[0]
-                fault, outage = dice.choice((*FAULTS, "hang_up")) if dice.random() < 0.1 else "", self.outage
+                fault, outage = dice.choice((*FAULTS, RUNAWAY, "hang_up")) if dice.random() < 0.1 else "", self.outage
                 receipt = _ask(client, _KINDS[name], f"tag{seed}-{len(samples)}", fault, dice)
                 samples.append(_Sample(name, fault, outage or self.outage, receipt))
                 due = max(due, time.monotonic() - 1) + dice.expovariate(self._rate / _CLIENTS)
@@ -112,7 +112,8 @@ def _ask(client: User, kind: _Kind, tag: str, fault: str, dice: random.Random) -
 def _show(title: str, samples: list[_Sample]) -> None:
     groups = defaultdict(list)
     for sample in samples:
-        groups["a fault" if sample.fault else sample.outage or "nothing", sample.kind].append(sample)
+        met = "a runaway" if sample.fault == RUNAWAY else "a fault" if sample.fault else sample.outage or "nothing"
+        groups[met, sample.kind].append(sample)
     rows = (
         (
             *key,
