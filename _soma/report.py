@@ -48,6 +48,7 @@ class Reason(StrEnum):
     )
     CALL_LIMIT = "call_limit", "The request had made `SOMA_MAX_CALLS` calls."
     TRANSFORM_FAILED = "transform_failed", "A call to the transform failed."
+    TRANSFORM_CONTEXT_CUT = "transform_context_cut", "The transform's server read only a part of its prompt."
     TRANSFORM_RESTING = "transform_resting", "The transform was not asked, since it is resting after failures."
     TRANSFORM_UNREADABLE = "transform_unreadable", "The transform's answer did not fit its schema."
     TRANSFORM_DECLINED = "transform_declined", "The transform declined, which ends all attempts."

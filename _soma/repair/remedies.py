@@ -8,17 +8,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from _soma.checks.base import Finding
-from _soma.checks.catalogue import JUDGED_DEFECTIVE
-from _soma.completion import without
+from _soma.completion import Generation, without
 from _soma.errors import SomaError
-from _soma.hosted import server_acted, server_tools_in
-from _soma.repair.actions import objection
+from _soma.hosted import server_tools_in
 from _soma.repair.escalation import is_failed_attempt
 from _soma.repair.feedback import retry_ask
 from _soma.repair.models import Models
 from _soma.repair.review import Review, Reviewer
 from _soma.repair.rewrite import Rewrite
 from _soma.repair.trail import Attempt, Fate, Trail
+from _soma.repair.weighing import weigh
 from _soma.report import Reason
 
 Step = Callable[[Trail], Attempt | None]
@@ -66,7 +65,7 @@ class Remedies:
             if error.declined or error.server_acted:
                 raise
             return self._ended("retry", latest, Reason.RETRY_FAILED, "target spent")
-        return self._weighed("retry", trail, self.reviewer.review(generation, 0), had_feedback=bool(ask.feedback))
+        return self._weighed("retry", trail, generation, had_feedback=bool(ask.feedback))
 
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""
@@ -102,7 +101,7 @@ class Remedies:
             if error.declined or error.server_acted:
                 raise
             return self._ended("escalate", latest, Reason.ESCALATION_FAILED)
-        return self._weighed("escalate", trail, self.reviewer.review(generation, 0), had_feedback=False)
+        return self._weighed("escalate", trail, generation, had_feedback=False)
 
     def _rewritten(self, draft: Review, findings: list[Finding]) -> Attempt:
         if self.reviewer.released.has_gone:
@@ -144,45 +143,11 @@ class Remedies:
             self.reviewer.policy.config.target_retry_on_unrepairable and is_format_due and draft.gate.in_words is False
         )
 
-    def _weighed(self, stage: str, trail: Trail, new: Review, had_feedback: bool) -> Attempt:
-        """What becomes of a new draft. One that declines is taken, and so is one whose server has acted."""
-        first, latest = trail.first, trail.latest
-        defective = Reason.RETRY_DEFECTIVE if stage == "retry" else Reason.ESCALATION_DEFECTIVE
-        if trail.repeats_void_call(new) and not any(finding.found.voids_calls for finding in new.findings):
-            return self._ended(stage, latest, Reason.WOULD_ACT_UNASKED)
-        if self._declines(new):
-            return Attempt(stage, latest, "taken", replace(new, state="declined"))
-        if server_acted(new.subject.reply.message):
-            return Attempt(stage, latest, "taken", new)
-        if new.state in ("truncated", "held", "rejected"):
-            return self._ended(stage, latest, defective)
-        if reason := self._objection(first, new, had_feedback):
-            return self._ended(stage, latest, defective if reason is Reason.RETRY_DEFECTIVE else reason)
-        if _does_not_wait(first, new):
-            self.reviewer.report.explain(Reason.RETRY_REPEATED)
-            return Attempt(stage, latest, "passed over")
-        if not new.defects:
-            return Attempt(stage, latest, "taken", new)
-        is_repeated = stage == "retry" and new.codes == latest.codes
-        self.reviewer.report.explain(Reason.RETRY_REPEATED if is_repeated else defective)
-        fate: Fate = "target spent" if new.is_only_suspected and latest.is_only_suspected else "passed over"
-        # Calls that may well be right are better than a draft that is certainly wrong.
-        is_better = new.is_only_suspected and new.subject.reply.calls and not latest.is_only_suspected
-        return Attempt(stage, latest, "reserve" if is_better else fate, new)
-
-    def _declines(self, new: Review) -> bool:
-        """A decline with no defect never met the gate, and is still to be called one."""
-        if new.state not in ("sound", "unchecked") or not new.subject.reply.is_answer:
-            return new.state == "declined"
-        return new.gate.is_recognised
-
-    def _objection(self, first: Review, new: Review, had_feedback: bool) -> Reason | None:
-        if not new.defects and not first.gate.is_kept_in(new.subject.reply):
-            return Reason.COPIED_WORDS_CHANGED
-        is_unjudged = new.state == "unchecked" and JUDGED_DEFECTIVE.code in first.codes
-        if is_unjudged or (new.state == "unchecked" and any(one.kind == "lapse" for one in new.findings)):
-            return Reason.RETRY_DEFECTIVE
-        return objection(first.subject, first.findings, new.subject, had_feedback)
+    def _weighed(self, stage: str, trail: Trail, generation: Generation, had_feedback: bool) -> Attempt:
+        attempt, reason = weigh(stage, trail, self.reviewer.review(generation, 0), had_feedback)
+        if reason:
+            self.reviewer.report.explain(reason)
+        return attempt
 
     def _ended(self, stage: str, about: Review, reason: Reason | None, fate: Fate = "last") -> Attempt:
         if reason:
@@ -205,10 +170,3 @@ class Remedies:
 
     def _model(self, draft: Review) -> str:
         return draft.source.author.name_for(draft.source.ask.chat.get("model"))
-
-
-def _does_not_wait(first: Review, new: Review) -> bool:
-    """Whether a new draft still makes a call that was to be put off. One with a guessed value may be put right."""
-    found = first.put_off
-    is_made = found and any(call.name == found.tool for call in new.subject.reply.calls)
-    return bool(found and is_made and (new.put_off or not found.paths))

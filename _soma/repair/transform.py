@@ -35,6 +35,7 @@ _NO_CONVERSATION = Conversation({"messages": [{"role": "user"}]})
 """A transform's own markup was never asked for."""
 
 _REASONS = {
+    "transform_context_cut": Reason.TRANSFORM_CONTEXT_CUT,
     "transform_context_too_large": Reason.CONTEXT_TOO_LARGE,
     "transform_media_rejected": Reason.MEDIA_REJECTED,
     "transform_media_forward_unsupported": Reason.MEDIA_REJECTED,
@@ -185,7 +186,8 @@ class Transforms:
     ) -> Json:
         """Some servers count the whole limit against a quota or the context, so it is sized to the draft."""
         most = self._config.transform_rewrite_max_tokens
-        request = self._build(question, reply_format, min(_LEAST_REPAIR_TOKENS + chars, most))
+        limit = most if transform.reasoning_mode == "on" else min(_LEAST_REPAIR_TOKENS + chars, most)
+        request = self._build(question, reply_format, limit)
         return self._answer(
             transform, "repair", request, parse, most, reply_format["schema"] is answers.REWRITE_SCHEMA
         )[0]

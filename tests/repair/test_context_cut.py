@@ -18,6 +18,6 @@ def test_a_verdict_on_a_cut_prompt_is_no_verdict(start_proxy, upstream):
     verdict = {**answers(decision="pass"), "usage": {"prompt_tokens": 300, "completion_tokens": 3}}
     upstream.script(target=counting(5000), classify=verdict)
     answer = start_proxy(SOMA_MODE="repair").chat(messages=ASKED)
-    assert (answer.report["outcome"], "transform_failed" in answer.report["reasons"]) == ("unchecked", True)
+    assert (answer.report["outcome"], "transform_context_cut" in answer.report["reasons"]) == ("unchecked", True)
     upstream.script(target=counting(5000), classify=answers(decision="pass"))
     assert start_proxy(SOMA_MODE="repair").chat(messages=ASKED).report["outcome"] == "pass"
