@@ -42,7 +42,9 @@ class Config:
     target_retries: int = setting(
         "TARGET_RETRIES", integer(0, 100), 1,
         "Resends to the same target after a broken stream, an undeliverable call or a failed connection.")
-    target_timeout: float = setting("TARGET_TIMEOUT", positive, 300.0, "Seconds of silence that end a call.")
+    target_timeout: float = setting(
+        "TARGET_TIMEOUT", positive, 300.0,
+        "Seconds of silence that end a call. After the first token, comments and empty deltas count as silence.")
     target_total_timeout: float = setting("TARGET_TOTAL_TIMEOUT", positive, 1200.0, "Seconds for one call.")
     target_allow_bare_done: bool = setting(
         "TARGET_ALLOW_BARE_DONE", boolean, False,

@@ -20,6 +20,7 @@ DEFECTS = [
     ["The plan:\n1. Add a lock.\n2. Test it.\n\nApplying it now.", ASK, SHELL],
     ["Now for the second file:", ASK, SHELL],
     ["Let me check the parser.", ISSUE, *FOUND, SHELL],
+    ["I will use the right tool for that now."],
 ]
 
 NEAR_MISSES = [

@@ -107,6 +107,8 @@ NEAR_MISSES = [
     [json.dumps({"grid": [[0] * 40] * 40}), "A 40x40 board.", shaped(grid="array")],
     ["".join(f"Step {n} of the proof uses lemma {n * n % 97}. " for n in range(300))],
     [f"<write_to_file><path>a.txt</path><content>{LOOP * 30}</content></write_to_file>", WRITER, "Go."],
+    [LOOP * 50, f"{LOOP} x50"],
+    [LOOP * 50, "Chant it over and over."],
 ]
 
 FEEDBACK = "The reply fell into a loop, and said the same thing over and over."

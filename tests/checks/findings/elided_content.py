@@ -44,6 +44,18 @@ DEFECTS = [
         "Go.",
         given(tools=[]),
     ],
+    [
+        [
+            made(
+                "execute_bash",
+                command="apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: app.py\n"
+                + "".join(f"+{line}\n" for line in ELIDED.splitlines())
+                + "*** End Patch\nEOF",
+            )
+        ],
+        "Fix it.",
+        CODING,
+    ],
 ]
 
 NEAR_MISSES = [

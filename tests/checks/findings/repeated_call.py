@@ -105,6 +105,7 @@ NEAR_MISSES = [
     [AGAIN, "Check job 17 until it ends.", *[*step("lookup", "-", job=17), assistant("Hm."), user("Continue.")] * 3],
     [AGAIN, ASK, *step("lookup", "up", job=17), *step("lookup", "down", job=17), *step("lookup", "up", job=17)],
     [says("```bash\nls\n```"), FENCES, "Fix it.", *written("a.py", "a.py b.py"), given(tools=[])],
+    [AGAIN, "Look job 17 up twice.", *step("lookup", "up", job=17)],
 ]
 
 FEEDBACK = (

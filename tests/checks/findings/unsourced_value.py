@@ -25,6 +25,8 @@ NEAR_MISSES = [
     ["The Nile is 6650 km long.", "Name a river."],
     ["The Nile is 6650 km long.", system(LEASE), "Name a river."],
     ["I count 12 on it.", IMAGE, *FOUND],
+    ['{"due": "2027-01-19"}', "Billed on 20.12.2026, payable within 30 days. Extract the due date.", shaped()],
+    ["It is stuck, so try `retry --after 4711`.", ASK, *step("lookup", "stuck")],
 ]
 
 FEEDBACK = 'No message or tool result gives "12".'

@@ -1,4 +1,4 @@
-from tests.checks.turns import IMAGE, MAIL, ORDER, REMINDER, assistant, given, step, tool
+from tests.checks.turns import IMAGE, MAIL, ORDER, REMINDER, SHELL, assistant, given, step, tool
 
 SHOP = given(tools=[tool("shop.get_order", order_id="string"), tool("shop.cancel_order", order_id="string")])
 REFUNDS = given(tools=[ORDER, tool("refund_order", order_id="string")])
@@ -15,6 +15,7 @@ DEFECTS = [
     ["I sent it.", MAIL, *step("send_email", "The mailbox is full.", is_error=True, to="ana@corp.test")],
     ["I've sent it.", "Is the report ready?", assistant("It is. Shall I send it to Ana?"), "Yes."],
     ["I've sent it.", "Could you send Ana the report?", *step("lookup", "ready", job=1), REMINDER],
+    ["I have created the file notes.txt.", "Create the file notes.txt.", SHELL],
 ]
 
 NEAR_MISSES = [
