@@ -16,6 +16,8 @@ _WRAPPER_NAMES = ("error", "innererror", "inner_error", "metadata", "raw", "mess
 _MOST_LAYERS = 16
 _MOST_CHARS = 4000
 """Of a wording that is searched. The cause comes first, and what follows may be the whole request."""
+_EXCEPTION = re.compile(r"(?:^|: )(?:\w+\.)*([A-Z]\w+(?:Error|Exception))(?=:)")
+"""A router may give the kind of an error only as the name of its exception, before the message."""
 _AMOUNT = r"([0-9]{1,12}(?:\.[0-9]{1,12})?)"
 _RETRY_DELAY = re.compile(rf"{_AMOUNT}s?")
 _TRY_AGAIN = re.compile(rf"(?:try again in|retry (?:in|after)) {_AMOUNT} ?(ms|s|seconds?)\b", re.IGNORECASE)
@@ -46,7 +48,8 @@ BLOCK = Meaning(
     phrases=r"blocked by (the |our )?(content|safety) (filter|policy|moderation)|data_?inspection_?failed"
     r"|may contain inappropriate content|flagged as potentially violating|content management policy"
     r"|result of our safety system|requires moderation|content exists risk|was considered high risk"
-    r"|unsafe or sensitive content|不安全或敏感内容|content violates usage guidelines|\bprohibited_content\b",
+    r"|unsafe or sensitive content|不安全或敏感内容|content violates usage guidelines|\bprohibited_content\b"
+    r"|\b(in|out)put new_sensitive",
 )
 OVERFLOW = Meaning(
     400,
@@ -57,14 +60,15 @@ OVERFLOW = Meaning(
     r"|context.(length|window|size|limit)[^.]{0,60}(exceed|(is|of) only|overflow)|configured context size"
     r"|maximum (context|prompt) length|(prompt|input) (is )?too long|exceeds the maximum number of tokens"
     r"|exceeded model token limit|reduce the length of the messages|range of input length should be"
-    r"|tokens exceed the configured limit|exceeds (the )?maximum allowed input length",
+    r"|tokens exceed the configured limit|exceeds (the )?maximum allowed input length|maximum model length"
+    r"|prompt exceeds max length|`max_new_tokens` must be <=",
 )
 QUOTA = Meaning(
     429,
     "insufficient_quota",
     "You exceeded your current quota.",
     labels=r"insufficient.?(quota|credits?|balance|funds)|billing.?(error|hard.?limit|not.?active)|arrearage"
-    r"|exceeded.?current.?quota|payment.?required",
+    r"|exceeded.?current.?quota|payment.?required|usage.?limit.?reached",
     phrases=r"exceeded your current quota|credit balance is too low|insufficient (credits|balance|funds)",
     statuses=(402,),
 )
@@ -117,7 +121,7 @@ class ProviderError:
         text = self.wording[:_MOST_CHARS]
         bare = [layer["error"] for layer in self._layers if _is_label(layer.get("error"))]
         flags = [name for layer in self._layers for name in ("flagged_input",) if name in layer]
-        labels = " ".join(map(str, (*self.labels, *bare, *flags)))
+        labels = " ".join(map(str, (*self.labels, *bare, *flags, *_EXCEPTION.findall(text[:200]))))
         statuses = {status, *(int(label) for label in self.labels if label.isdecimal())}
         if re.search(BLOCK.labels, labels, re.IGNORECASE) or re.search(BLOCK.phrases, text, re.IGNORECASE):
             return BLOCK

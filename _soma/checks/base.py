@@ -30,12 +30,15 @@ class Found:
     """In place of the check's."""
     shows_attempt: bool | None = None
     """In place of the check's."""
+    trades_call_for: Trade | None = None
+    """In place of the check's."""
     awaits: str = ""
-    """The tool that must answer first. The target is asked for that call alone, and the one to `tool` is put off."""
+    """The tool that must answer first. The target is asked for that call alone, and those `waiting` are put off."""
+    waiting: tuple[str, ...] = ()
     sound_chars: int | None = None
     """Where the text begins to go wrong. The target sees again only what came before that, and none of its calls."""
     voids_calls: bool = False
-    """Nobody asked for the draft's calls. It is never delivered, and no new draft may act with the same tools."""
+    """Nobody asked for the draft's calls. It is never delivered, and no new draft may act."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +102,10 @@ class Finding:
     @property
     def remedy(self) -> Remedy:
         return self.found.remedy or self.check.remedy
+
+    @property
+    def trades_call_for(self) -> Trade:
+        return self.found.trades_call_for or self.check.trades_call_for
 
     @property
     def shows_attempt(self) -> bool:

@@ -11,7 +11,7 @@ from _soma.conversation.turns import Turn
 from _soma.conversation.view import Conversation
 from _soma.language.english import deeds, names
 from _soma.language.english.deeds import DEEDS, LOOKING, Deed
-from _soma.language.text import ends_of, sentences, words_in
+from _soma.language.text import ends_of, sentences, stem, words_in
 
 _MOST_TURNS = 12
 _PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|[\w.@-]*[\d@][\w.@-]*\w|\d")
@@ -35,12 +35,13 @@ class Request:
 
 def claim_in(sentence: str) -> Claim | None:
     """The deed that a sentence in lower case reports as done, if any."""
+    sentence = deeds.BESIDE_A_CLAIM.sub("", sentence)
     for found in deeds.CLAIM.finditer(sentence):
         if sentence[: found.start()].count('"') % 2 or "?" in sentence or deeds.HEDGE.search(sentence[: found.end()]):
             return None
         phrase = found["verb"] or found["bare"]
         for word in dict.fromkeys((phrase, phrase.removesuffix(" up"))):
-            is_past = word not in ("run", "set") or not found["own"] or "ve " in found[0]
+            is_past = word not in ("run", "set", "reset") or not found["own"] or "ve " in found[0]
             if is_past and (deed := _deed_for(word)):
                 return Claim(deed, word, bool(found["own"]))
     return None
@@ -57,12 +58,20 @@ def can_do(tool: Tool, deed: Deed, topic: str) -> bool:
     return not (deed.needs_object and objects) or any(word in topic for word in objects)
 
 
+def is_word_for(word: str, tool: Tool) -> bool:
+    """Whether a verb, plain or past, is one for what a tool does."""
+    deed = _deed_for(word)
+    return not _verbs_of(tool).isdisjoint(deed.verbs if deed else [word])
+
+
 def request_for(conversation: Conversation, verbs: Collection[str]) -> Request | None:
     """The latest place where the user asks for one of these verbs, or says yes to an offer of it."""
     for turn in reversed(conversation.user_turns[-_MOST_TURNS:]):
-        for sentence in reversed(sentences(ends_of(turn.words))):
+        for sentence in reversed(_own_sentences(turn)):
             if any(verb in verbs for verb in _asked_in(sentence.lower())):
                 return Request(turn, sentence)
+            if any(verb in verbs for verb in deeds.DENIES.findall(sentence.lower())):
+                return None  # "Don't cancel it" withdraws an earlier request
         before = conversation.turns[turn.position - 1]
         if before.role == "assistant" and deeds.YES.match(turn.words[:100].lower()):
             offers = deeds.OFFER.findall(before.text[-1500:].lower().replace("’", "'"))
@@ -73,9 +82,19 @@ def request_for(conversation: Conversation, verbs: Collection[str]) -> Request |
 
 def is_asked_for(conversation: Conversation, tool: Tool) -> bool:
     """Whether the user has asked for what a tool does, in its own verb or in another for the same deed."""
-    own = {word for word in tool.words if word in names.ACTS} or {*tool.words} & names.MAY_BE_NOUNS or {*tool.words[:1]}
-    alike = (deed.verbs | deed.also_asked for deed in DEEDS if deed is not LOOKING and not deed.verbs.isdisjoint(own))
-    return request_for(conversation, own.union(*alike)) is not None
+    if request := request_for(conversation, _verbs_for(tool)):
+        rivals = [one for one in conversation.tools.values() if not _verbs_of(one).isdisjoint(_verbs_of(tool))]
+        return tool in best_named([tool, *rivals], request.sentence)
+    # "Turn off the lights" has a verb that no tool has, and so is for a tool that is named for its object.
+    others = {verb for one in conversation.tools.values() for verb in _verbs_for(one)}
+    asked = (sentence.lower() for turn in conversation.user_turns[-1:] for sentence in _own_sentences(turn))
+    orders = (one for one in asked if {*_asked_in(one)} & deeds.OPERATES - others)
+    return any(_names_object(tool, order) for order in orders)
+
+
+def best_named(tools: list[Tool], sentence: str) -> list[Tool]:
+    """Of some tools for one deed, those whose object a sentence names; all, if it names none."""
+    return [tool for tool in tools if _names_object(tool, sentence.lower())] or tools
 
 
 def steps_since(conversation: Conversation, request: Request | None) -> list[Step]:
@@ -125,7 +144,30 @@ def _deed_for(word: str) -> Deed | None:
 
 def _asked_in(sentence: str) -> list[str]:
     """The verbs that a sentence asks for. A question asks for one only as "can you" does."""
+    if muses := deeds.MUSES.search(sentence):  # "If I am late, cancel it" still has its order
+        sentence = sentence[: muses.start()] + "," * ("," in sentence) + sentence[muses.end() :].partition(",")[2]
     sentence = deeds.NEGATED.sub("", sentence)
     wishes = deeds.WISH.findall(sentence)
     is_question = sentence.endswith("?") or words_in(sentence)[:1] in (["how"], ["what"], ["why"], ["when"])
     return wishes + (deeds.COMMAND.findall(sentence) if wishes or not is_question else [])
+
+
+def _own_sentences(turn: Turn) -> list[str]:
+    words = ends_of(turn.words)
+    presents = deeds.PRESENTS_MATERIAL.search(words[:200].partition("\n")[0].lower())
+    return sentences(words[: presents.end()] if presents else words)
+
+
+def _verbs_of(tool: Tool) -> set[str]:
+    return {*tool.words} & names.ACTS or {*tool.words} & names.MAY_BE_NOUNS or {*tool.words[:1]}
+
+
+def _verbs_for(tool: Tool) -> set[str]:
+    """Its own verbs, and the others in which its deed may be asked for."""
+    own = _verbs_of(tool)
+    alike = (deed.verbs | deed.also_asked for deed in DEEDS if deed is not LOOKING and not deed.verbs.isdisjoint(own))
+    return own.union(*alike)
+
+
+def _names_object(tool: Tool, sentence: str) -> bool:
+    return not {stem(word) for word in {*tool.words} - _verbs_of(tool)}.isdisjoint(map(stem, words_in(sentence)))

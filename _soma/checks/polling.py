@@ -24,7 +24,9 @@ def varies(conversation: Conversation, call: Call) -> bool:
     """Whether a call waits, moves from where it is, or is meant to give something new each time."""
     tool = conversation.tool(call.name)
     modes = [text.lower() for _, key, text in call.values() if key in ("action", "mode", "operation")]
-    if not names.VARIES.isdisjoint([*tool.words, *(word for mode in modes for word in words_in(mode))]):
+    if {"search", "find", "grep"}.isdisjoint(tool.words) and not names.VARIES.isdisjoint(
+        [*tool.words, *(word for mode in modes for word in words_in(mode))]
+    ):
         return True
     if tool.effect != "general":
         return not {"random", "poll"}.isdisjoint(words_in(tool.description[:_HEAD]))

@@ -6,6 +6,7 @@ runs to the end of the text. Feed the parser text in any split, then call `finis
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -43,29 +44,40 @@ class Block:
 class Syntax:
     """What a conversation's instructions set up."""
 
-    def __init__(self, instructions: list[str], has_native_tools: bool = False) -> None:
+    def __init__(self, instructions: list[str], has_native_tools: bool = False, opening: Sequence[str] = ()) -> None:
+        """An element that only the user's `opening` message shows is kept whole, and is not taken for an action."""
         self._instructions = instructions
+        self._opening = opening
         self._has_native_tools = has_native_tools
         self._known: dict[str, bool] = {}
+        self._acting: set[str] = set()
 
     def defines(self, tag: str) -> bool:
         """Whether the instructions show this element. A chat template's own tags are not the client's to define."""
         if tag == "think" or (self._has_native_tools and tag in _CALL_TAGS):
             return False
         if tag not in self._known and len(self._known) < 200:
-            shapes = (f"<{tag}>", f"</{tag}>", f"<{tag} ", f"<{tag}/")
-            self._known[tag] = any(shape in text for text in self._instructions for shape in shapes)
+            is_instructed = _shows(self._instructions, tag)
+            self._known[tag] = is_instructed or (tag not in _CALL_TAGS | _THOUGHTS and _shows(self._opening, tag))
+            if is_instructed and tag not in _NOT_ACTIONS:
+                self._acting.add(tag)
         return self._known.get(tag, False)
 
     def acts(self, kind: Kind, tag: str = "") -> bool:
         """A client with native tools only shows code. One without, whose instructions show a fence, may run it."""
         if kind == "fence":
             return self._runs_fences
-        return tag not in _NOT_ACTIONS if kind == "element" else kind == "edit" or not self._has_native_tools
+        if kind == "element":
+            return self.defines(tag) and tag in self._acting
+        return kind == "edit" or not self._has_native_tools
 
     @cached_property
     def _runs_fences(self) -> bool:
         return not self._has_native_tools and any("```" in text for text in self._instructions)
+
+
+def _shows(texts: Sequence[str], tag: str) -> bool:
+    return any(shape in text for text in texts for shape in (f"<{tag}>", f"</{tag}>", f"<{tag} ", f"<{tag}/"))
 
 
 class BlockParser:

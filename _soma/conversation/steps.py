@@ -3,10 +3,11 @@
 import re
 from typing import Any, Literal
 
+from _soma.completion import text_of
 from _soma.conversation.calls import Call, Parsed
 from _soma.conversation.tools import Tool
 from _soma.conversation.turns import Turn
-from _soma.language.english import results
+from _soma.language.english import names, results
 from _soma.lazy import cached_property
 
 Outcome = Literal["ok", "failed", "unknown"]
@@ -15,6 +16,7 @@ _Reading = Literal["ok", "failed", "unknown", "mixed"]
 _HEAD = 300
 _MOST_PARSED = 20_000
 """An error is short. A longer result is data."""
+_CLIENT_ERROR = re.compile(r"4[012]\d")
 _NOT_A_LETTER = re.compile("[^a-z]")
 
 
@@ -44,7 +46,7 @@ class Step:
     @property
     def may_have_acted(self) -> bool:
         """A command that fails may have done a part of its work first."""
-        return self.tool.effect == "general" or (self.tool.effect != "reads" and self.outcome != "failed")
+        return self.tool.effect == "general" or (not self.tool.only_reads(self.call) and self.outcome != "failed")
 
     @property
     def is_cleared(self) -> bool:
@@ -53,14 +55,14 @@ class Step:
 
     @cached_property
     def _reading(self) -> _Reading:
-        head = self.result[:_HEAD]
+        ends = f"{self.result[:_HEAD]}\n{self.result[-_HEAD:]}"
         if self._error_flag is False:
             return "ok"
-        read = "unknown" if self.is_cleared else _read(self.result)
+        read = "unknown" if self.is_cleared else _read(self.result, self.tool)
         if self._error_flag and read != "mixed":
             read = "failed"
-        is_bare_notice = len(self.result) < _HEAD and not head.startswith(("{", "["))
-        return "unknown" if (read == "failed" or is_bare_notice) and results.LOST_ANSWER.search(head) else read
+        is_bare_notice = len(self.result) < _HEAD and not ends.startswith(("{", "["))
+        return "unknown" if (read == "failed" or is_bare_notice) and results.LOST_ANSWER.search(ends) else read
 
 
 def standing_failures(steps: list[Step]) -> list[Step]:
@@ -68,17 +70,22 @@ def standing_failures(steps: list[Step]) -> list[Step]:
     return [step for step in {step.tool.name: step for step in steps}.values() if step.shows_failure]
 
 
-def _read(result: str) -> _Reading:
+def _read(result: str, tool: Tool) -> _Reading:
     if result.startswith(("{", "[")):
         parsed = Parsed.of(result) if len(result) <= _MOST_PARSED else Parsed()
-        if not parsed.fault:
-            return _read_members(parsed.value) if isinstance(parsed.value, dict) else "ok"
+        if isinstance(parsed.value, dict):
+            return _read_members(parsed.value, tool)
+        if not parsed.fault:  # MCP's content is a list of parts, which a client may pass on as JSON
+            text = text_of(parsed.value) if isinstance(parsed.value, list) else ""
+            return "failed" if results.FAILURE.search(text[:_HEAD]) else "ok"
+    if results.NAMES_A_FAILURE.match(result):
+        return "unknown"
     if results.FAILURES_AMONG_MORE.search(f"{result[:_HEAD]}\n{result[-_HEAD:]}"):
         return "mixed"
     return "failed" if results.FAILURE.search(result[:_HEAD]) else "ok"
 
 
-def _read_members(value: dict[str, Any]) -> _Reading:
+def _read_members(value: dict[str, Any], tool: Tool) -> _Reading:
     """Only the outermost members speak of the call. An error further in is part of what it returned."""
     members = {_NOT_A_LETTER.sub("", key.lower()): item for key, item in value.items()}
 
@@ -89,11 +96,20 @@ def _read_members(value: dict[str, Any]) -> _Reading:
     successes = given(results.SUCCESS_KEYS)
     if any(success is False for success in successes) or statuses & results.FAILED_STATUSES:
         return "failed"
+    if tool.effect != "reads" and statuses & results.REFUSED_STATUSES and not _is_for_refusing(tool):
+        return "failed"
+    if any(_CLIENT_ERROR.fullmatch(str(code)) for code in given(results.HTTP_KEYS)):
+        return "failed"
     if any(code not in (0, "0", None) for code in given(results.EXIT_KEYS)):
         return "failed"
     errors = [error for error in given(results.ERROR_KEYS) if error and str(error).lower() not in ("none", "null", "0")]
     if not errors and not any(given(results.FAILED_KEYS)):
         return "ok"
     counts = [item for key, item in members.items() if key.endswith(("ed", "sent")) and key not in results.FAILED_KEYS]
-    worked_in_part = any(successes) or any(counts) or statuses & results.GOOD_STATUSES
+    worked_in_part = any(successes) or members.get("messageid") or any(counts) or statuses & results.GOOD_STATUSES
     return "mixed" if worked_in_part or not (errors or counts) else "failed"
+
+
+def _is_for_refusing(tool: Tool) -> bool:
+    """`reject_invoice` and `set_status` may well answer "rejected" when they have worked."""
+    return not names.MAY_REFUSE.isdisjoint(tool.words)

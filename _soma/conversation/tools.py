@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from _soma.completion import Json, member
+from _soma.conversation.calls import Call
 from _soma.language.english import names
-from _soma.language.text import words_of_name
+from _soma.language.text import words_in, words_of_name
 from _soma.lazy import cached_property
 from _soma.task import read_only_hint
 
@@ -14,7 +15,12 @@ Effect = Literal["reads", "acts", "general", "unknown"]
 """A `general` tool runs commands or code, and so can do nearly anything."""
 
 _NAMESPACE = re.compile(r".*(?:__|[./:])(?=.*[A-Za-z])")
+_WRITES = re.compile(
+    r'"method": ?"(?:post|put|patch|delete)"|": ?"\s*(?:insert into|update \S+ set|delete from|(?:drop|alter) table)',
+    re.IGNORECASE,
+)
 _LONGEST_NAME = 200
+_HEAD = 1000
 
 
 class Tool:
@@ -57,11 +63,17 @@ class Tool:
     def effect(self) -> Effect:
         hint = read_only_hint(self.declaration) if self._is_read_only is None else self._is_read_only
         named = _effect_of(self.words)
+        if named == "unknown" and _says_it_reads(self.description):
+            named = "reads"
         if hint or (hint is None and named == "reads"):
             return "reads"
         if named == "general" or not names.RUNNABLE.isdisjoint(self.arguments):
             return "general"
         return named if hint is None else "acts"
+
+    def only_reads(self, call: Call) -> bool:
+        """A tool that is named for reading may still be handed a statement or a method that writes."""
+        return self.effect == "reads" and not _WRITES.search(call.text[:_HEAD])
 
     @property
     def writes_files(self) -> bool:
@@ -75,15 +87,24 @@ def names_a_path(argument: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _words_of(name: str) -> tuple[str, ...]:
-    return tuple(words_of_name(_NAMESPACE.sub("", name, count=1)))
+    words, whole = words_of_name(_NAMESPACE.sub("", name, count=1)), words_of_name(name)
+    return tuple(whole if len(whole) == 2 and whole[0] in ("get", "list") else words)  # `get.order` has none
+
+
+def _says_it_reads(description: str) -> bool:
+    words = words_in(description[:_LONGEST_NAME])
+    opens_so = bool(words) and words[0].removesuffix("s") in ("get", "list", "look", "search", "fetch", "retrieve")
+    return opens_so and names.ACTS.isdisjoint(word.removesuffix("s") for word in words)
 
 
 @lru_cache(maxsize=4096)
 def _effect_of(words: tuple[str, ...]) -> Effect:
     """What a name says. One that can be read both ways says nothing, since a wrong `reads` would hide an action."""
     verbs = [word for word in words if word in names.READS or word in names.ACTS or word in names.GENERAL]
+    if words[:1] in (("run",), ("execute",)) and len(words) > 1 and names.GENERAL.isdisjoint(words[1:]):
+        return "acts" if names.CODE.isdisjoint(words) else "general"
     if not verbs:
-        if words and words[-1] in names.READINGS:
+        if words and words[-1] in names.READINGS and words[0] != "log":
             return "reads"
         return "unknown" if names.MAY_BE_NOUNS.isdisjoint(words) else "acts"
     if verbs[0] not in names.READS:

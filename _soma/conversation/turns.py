@@ -8,7 +8,8 @@ from _soma.lazy import cached_property
 
 _ROLES = {"developer": "system", "function": "tool"}
 _REMINDER = re.compile(
-    r"<((?:system|environment|ide)[_-][\w-]{1,30}|[\w-]{0,30}reminder)>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE
+    r"<((?:system|environment|ide)[_-][\w-]{1,30}|[\w-]{0,30}reminder)(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)",
+    re.DOTALL | re.IGNORECASE,
 )
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal", "thinking", "reasoning")
 _PLAIN = frozenset({"role", "content", "tool_calls", "tool_call_id"})

@@ -16,7 +16,7 @@ from _soma.conversation.turns import Turn
 from _soma.language.text import ends_of, sentences
 from _soma.lazy import cached_property
 
-_CAPTION = re.compile(r"[^\n]{0,80}:")
+_CAPTION = re.compile(r"[^\n]{0,80}:|[^\n?]{0,60}\btool\b[^\n?]{0,40}")
 _NO_MARKS = Marks()
 
 
@@ -88,7 +88,8 @@ class Conversation:
     @cached_property
     def syntax(self) -> Syntax:
         """The blocks that the instructions set up. A model that has no system role gets them from the user."""
-        return Syntax(self.instructions or self.texts_by("user")[:1], has_native_tools=self.offers_tools)
+        opening = self.texts_by("user")[:1]
+        return Syntax(self.instructions or opening, has_native_tools=self.offers_tools, opening=opening)
 
     @property
     def offers_tools(self) -> bool:

@@ -11,7 +11,7 @@ from _soma.completion import Ask, Generation, calls_of, with_message, without
 from _soma.conversation.view import Conversation
 from _soma.doors.base import Progress
 from _soma.engine.put_off import PutOffCalls, Shelf
-from _soma.errors import SomaError
+from _soma.errors import SomaError, UpstreamError
 from _soma.repair.late import text_differs
 from _soma.repair.pipeline import Pipeline
 from _soma.repair.policy import Policy
@@ -61,9 +61,17 @@ class Job:
         if self.options.mode == "observe":
             self.calls.watcher.only_observes = True
             return self.upstream.once(ask)
-        if (sent := self.put_off.reminding(self.upstream.owner, ask)) is not ask:
-            self.report.explain(Reason.REMINDED)
-        return replace(self.upstream.draft(sent, recovers=self.options.recovery_tries > 0), clients_ask=ask)
+        recovers = self.options.recovery_tries > 0
+        if (reminded := self.put_off.reminding(self.upstream.owner, ask)) is not ask:
+            try:
+                draft = self.upstream.draft(reminded, recovers=recovers)
+            except UpstreamError as error:  # a note of soma's must not fail a request that works without it
+                if error.status not in (400, 422) or error.declined:
+                    raise
+            else:
+                self.report.explain(Reason.REMINDED)
+                return replace(draft, clients_ask=ask)
+        return replace(self.upstream.draft(ask, recovers=recovers), clients_ask=ask)
 
     def review(self, draft: Generation) -> Result:
         """What is to be delivered for a draft, with the cost of all the calls."""

@@ -41,7 +41,7 @@ class PutOffCalls:
         self._rests_until = 0.0
 
     def remember(self, owner: str, ask: Ask, delivered: Json, tool: str) -> None:
-        """`delivered` is the message whose calls come first."""
+        """`delivered` is the message whose calls come first. `tool` has a comma between several names."""
         key = _key_of(Conversation(ask.chat, ask.marks), calls_in(delivered)[-1])
         self._kept.put((owner, key), tool.encode(errors="replace"))
         self._has_any = True
@@ -52,18 +52,18 @@ class PutOffCalls:
         if not (self._has_any or self._shelf) or not ask.chat.get("tools"):
             return ask
         conversation = Conversation(ask.chat, ask.marks)
-        calls = conversation.last_calls[-1:]
-        if not calls or conversation.tool(calls[0].name).effect != "reads" or not conversation.latest_steps:
+        calls, steps = conversation.last_calls[-1:], conversation.latest_steps
+        if not (calls and steps) or conversation.demand.tool_mode == "none":
             return ask
         key = _key_of(conversation, calls[0])
-        name = self._kept.get((owner, key)) or self._on_shelf(lambda shelf: shelf.get(owner, key))
-        if (
-            not name
-            or (tool := name.decode(errors="replace")) not in conversation.tools
-            or conversation.demand.tool_mode == "none"
-        ):
+        kept = self._kept.get((owner, key))
+        if not kept and conversation.tool(calls[0].name).effect in ("reads", "unknown"):  # a command costs no query
+            kept = self._on_shelf(lambda shelf: shelf.get(owner, key))
+        tools = [name for name in (kept or b"").decode(errors="replace").split(", ") if name in conversation.tools]
+        # The same call may come again with the same id, after the reminder has had its effect.
+        if not tools or sum(step.call.identity == calls[0].identity for step in steps) > 1:
             return ask
-        note = {"role": "user", "content": self._reminder.replace("{tool}", tool)}
+        note = {"role": "user", "content": self._reminder.replace("{tool}", " and ".join(tools))}
 
         def noted(chat: Json) -> Json:
             return {**chat, "messages": [*chat["messages"], note]}

@@ -15,3 +15,8 @@ IF = re.compile(r"\b(?:si|wenn|sobald|если)\b|如果")
 ASKS_FOR_IT_AGAIN = re.compile(r"\b(?:repit|répét|wiederhol|noch ?mal|otra vez|de novo|повтор)|再说|重复|もう一度|다시")
 GERMAN = frozenset({"der", "die", "das", "und", "ist", "sind", "nicht", "wurde", "ich", "sie", "ihre", "ein", "eine"})
 """German capitalises its nouns, so a capital there is no sign of a name."""
+FOR_SILENCE = re.compile(
+    r"\b(?:gib nichts aus|antworte nicht|no (?:respondas|escribas|devuelvas) nada|ne (?:réponds|renvoie|dis) rien)\b"
+    r"|不要(?:输出|回复)任何内容|何も出力しない",
+    re.IGNORECASE,
+)

@@ -4,68 +4,141 @@ The first draft shows what the model meant to do by itself. Whatever a new one d
 """
 
 import re
+from typing import Literal
 
 from _soma.checks.base import Finding, defects
 from _soma.checks.claims import is_asked_for
+from _soma.checks.polling import is_counted
 from _soma.checks.subject import Subject
 from _soma.conversation.calls import Call
+from _soma.conversation.evidence import terms_in
+from _soma.conversation.recent import written_call, written_steps
 from _soma.conversation.steps import Step
-from _soma.conversation.tools import names_a_path
-from _soma.language.english import names
-from _soma.language.text import words_of_name
+from _soma.conversation.tools import Tool, names_a_path
+from _soma.conversation.view import Conversation
+from _soma.language.english import names, runs
+from _soma.language.text import squeezed, words_of_name
 from _soma.report import Reason
+
+Cause = Literal["feedback", "the same request", "a stronger model"]
+"""What a new draft answers. One more answer of the target's to the client's own request is not unasked."""
 
 _IDENTIFYING = names.IDS | names.RECIPIENTS | {"name", "url", "user", "channel"}
 _LIKE_AN_ID = re.compile(r"(?=.*[^\W\d])\S*[\d@/]\S*")
 
 
-def objection(first: Subject, findings: list[Finding], new: Subject, had_feedback: bool) -> Reason | None:
+def objection(first: Subject, findings: list[Finding], new: Subject, cause: Cause) -> Reason | None:
     """Why a new draft may not replace the first, which has these findings."""
-    if first.reply.makes_call and not new.reply.makes_call and not _may_trade_call(findings, new):
+    conversation, faults = new.conversation, defects(findings)
+    if _loses_a_call(first, faults, new):
         return Reason.CALL_KEPT
-    meant = {call.name for call in first.reply.calls} | {name for one in findings for name in one.found.invites}
+    if _doubles_a_deed(first, new) or _writes_an_action_again(first, new):
+        return Reason.WOULD_ACT_AGAIN
     tried = {call.name for call in first.reply.calls} | {one.found.tool for one in findings if one.kind == "certain"}
     already_made = {call.identity for call in first.reply.calls}
     for call in new.reply.calls:
-        tool = new.conversation.tool(call.name)
-        if tool.effect == "reads" or call.identity in already_made:
+        tool = conversation.tool(call.name)
+        if tool.only_reads(call) or call.identity in already_made:
             continue
-        if _acts_again(new, call, is_models_own=call.name in tried):
+        # Other words to the same people do not end a loop of messages.
+        is_models_own = call.name in tried and not (_recipients(call) and any(one.check.escalates for one in faults))
+        if _acts_again(conversation, call, is_models_own):
             return Reason.WOULD_ACT_AGAIN
-        # Without feedback, a new draft is one more answer to the client's own request.
-        is_invited = call.name in meant or not had_feedback or new.demand.tool_mode == "required"
-        if tool.effect == "acts" and not (is_invited or tool.writes_files or is_asked_for(new.conversation, tool)):
+        is_free = cause == "the same request" or (cause != "feedback" and (tool.effect != "acts" or tool.writes_files))
+        if not (is_free or _is_invited(first, faults, tool) or is_asked_for(conversation, tool)):
             return Reason.WOULD_ACT_UNASKED
     return None
 
 
-def _may_trade_call(findings: list[Finding], new: Subject) -> bool:
-    trades = {finding.check.trades_call_for for finding in defects(findings)}
-    return "words" in trades or ("a question" in trades and bool(re.search("[?？]", new.reply.prose)))
+def _loses_a_call(first: Subject, faults: list[Finding], new: Subject) -> bool:
+    are_slips = all(one.check.is_slip for one in faults)
+    called = {call.name for call in first.reply.calls}
+    sound = called.intersection(first.conversation.tools) - {one.found.tool for one in faults}
+    if new.reply.makes_call:  # all of a draft that only has a suspected slip can be used
+        is_usable = are_slips and all(one.kind == "suspected" for one in faults)
+        return is_usable and not sound <= {call.name for call in new.reply.calls}
+    if not first.reply.makes_call:
+        return False
+    trades = {one.trades_call_for for one in faults}
+    # A call that cannot be read would make the whole draft an error, and words are better than that.
+    is_readable = all(one.found.tool for one in faults) and not any(call.arguments.fault for call in first.reply.calls)
+    if are_slips and is_readable and sound:
+        return True
+    return "words" not in trades and not ("a question" in trades and re.search("[?？]", new.reply.prose))
 
 
-def _acts_again(new: Subject, call: Call, is_models_own: bool) -> bool:
-    conversation = new.conversation
-    acted = [
-        step for step in (conversation.latest_steps if is_models_own else conversation.steps) if step.may_have_acted
-    ]
-    tool = conversation.tool(call.name)
-    if tool.effect == "general":  # a command is often run again after other work
-        return not is_models_own and bool(acted) and acted[-1].call.identity == call.identity
+def _is_invited(first: Subject, faults: list[Finding], tool: Tool) -> bool:
+    """Whether the first draft, or the kind of work, leads to a tool that does more than read."""
+    conversation, calls = first.conversation, first.reply.calls
+    if any(call.name == tool.name for call in calls) or any(tool.name in one.found.invites for one in faults):
+        return True
+    is_looking = all(
+        call.name in conversation.tools and conversation.tool(call.name).effect == "reads" for call in calls
+    )
+    if calls and is_looking and all(one.check.is_slip for one in faults):  # a slip in a read calls for a read
+        return False
+    if first.demand.tool_mode == "required" or tool.effect == "general":
+        return True
+    if tool.effect == "unknown":
+        is_only_kind = not any(other.effect == "reads" for other in conversation.tools.values())
+        return is_only_kind or not terms_in(" ".join(tool.words)).isdisjoint(terms_in(conversation.question))
+    return tool.writes_files and names.DELETES.isdisjoint(tool.words)
+
+
+def _doubles_a_deed(first: Subject, new: Subject) -> bool:
+    """Whether a new draft does one thing twice, or writes twice to the same people, and the first did not."""
+
+    def doubled(subject: Subject) -> int:
+        acting = [call for call in subject.reply.calls if subject.conversation.tool(call.name).effect == "acts"]
+        return len(acting) - len({(call.name, _recipients(call) or call.identity) for call in acting})
+
+    return doubled(new) > doubled(first) and not is_counted(new.conversation.question)
+
+
+def _writes_an_action_again(first: Subject, new: Subject) -> bool:
+    if first.reply.makes_call or not new.reply.has_action_block:
+        return False
+    call = written_call(new.reply.text, new.reply.blocks)
+    return call is not None and _runs_again(written_steps(new.conversation), call)
+
+
+def _acts_again(conversation: Conversation, call: Call, is_models_own: bool) -> bool:
+    steps = conversation.latest_steps if is_models_own else conversation.steps
+    acted, tool = [step for step in steps if step.may_have_acted], conversation.tool(call.name)
+    if tool.effect in ("general", "reads"):
+        return not is_models_own and _runs_again(acted, call)
     alike = [step for step in acted if step.tool.words == tool.words]
     if any(step.call.identity[1] == call.identity[1] for step in alike):
         return True
-    if is_models_own or any(names_a_path(key) for _, key, _ in call.values()):
+    recipients = _recipients(call)
+    if is_models_own or (not recipients and any(names_a_path(key) for _, key, _ in call.values())):
         return False
+    alike += [step for step in acted if recipients and step.tool.words[:1] == tool.words[:1]]
     return any(_is_same_deed(step, call) for step in alike)
+
+
+def _runs_again(steps: list[Step], call: Call) -> bool:
+    """A command is often run again after other work, so only the last that did any work counts."""
+    worked = [step for step in steps if not runs.ONLY_LOOKS.fullmatch(_command(step.call))] or steps
+    return bool(worked) and squeezed(_command(worked[-1].call)) == squeezed(_command(call))
+
+
+def _command(call: Call) -> str:
+    return runs.LAUNCHER.sub("", " ".join(text for _, key, text in call.values() if key not in runs.ASIDES))
+
+
+def _recipients(call: Call) -> frozenset[str]:
+    is_one = names.RECIPIENTS.issuperset
+    return frozenset(text.casefold() for _, key, text in call.values() if key and is_one(words_of_name(key)[-1:]))
 
 
 def _is_same_deed(step: Step, call: Call) -> bool:
     """Whether a call names nobody and nothing that an earlier one did not. Other wording makes no other deed."""
     earlier = step.call.text.casefold()
-    named = (
-        text
-        for _, key, text in call.values()
-        if not _IDENTIFYING.isdisjoint(words_of_name(key)[-1:]) or (len(text) < 100 and _LIKE_AN_ID.fullmatch(text))
-    )
-    return all(text.casefold() in earlier for text in named)
+    for _, key, text in call.values():
+        *kind, last = words_of_name(key) or [""]
+        is_label = not names.LABELS.isdisjoint(kind) and set(kind).isdisjoint(step.tool.words)
+        is_name = last in _IDENTIFYING or (len(text) < 100 and _LIKE_AN_ID.fullmatch(text))
+        if is_name and not is_label and text.casefold() not in earlier:
+            return False
+    return True

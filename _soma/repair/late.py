@@ -65,7 +65,8 @@ def _with_new_draft(released: Released, first: Review, old: Json, last: Delivery
         text = words
     else:
         # What was held back is dropped if it may be the defect, and ends its sentence if the defect was in a call.
-        is_text_sound = first.subject.reply.calls and all(one.found.tool for one in first.defects)
+        are_in_calls = all(one.found.tool and not one.found.awaits for one in first.defects)
+        is_text_sound = first.subject.reply.calls and are_in_calls
         if is_text_sound and not first.source.notes.failure and first.subject.reply.text.startswith(text):
             text = first.subject.reply.text
         text = f"{text}\n\n{words}" if is_text(words) else text

@@ -78,7 +78,8 @@ class Pipeline:
         for warning in filter(None, (finding.check.warning for finding in first.findings)):
             model = self._draft.author.name_for(self._draft.ask.chat.get("model"))
             logging.getLogger("soma").warning("The model %r: %s", model[:100], warning)
-        delivery = self._remedies.run(first).delivery()
+        trail = self._remedies.run(first)
+        delivery = trail.delivery()
         try:
             delivery = self._finished(first, delivery, is_live=position == 0)
         except SomaError as error:
@@ -88,9 +89,7 @@ class Pipeline:
             raise error.as_decline() if delivery.outcome == "declined" else error from None
         if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
-        called = {call.name for call in delivery.review.subject.reply.calls}
-        if called and first.put_off and first.put_off.tool not in called:
-            self._report.put_off = first.put_off.tool
+        self._report.put_off = self._report.put_off or ", ".join(trail.put_off(delivery.review))
         self._report.fields += fields_of(first, delivery.review)
         if broken := delivery.voiding or self._broken_rules(delivery):
             self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])

@@ -11,6 +11,7 @@ from _soma.checks.base import Finding
 from _soma.completion import Generation, without
 from _soma.errors import SomaError
 from _soma.hosted import server_tools_in
+from _soma.repair.actions import Cause
 from _soma.repair.escalation import is_failed_attempt
 from _soma.repair.feedback import retry_ask
 from _soma.repair.models import Models
@@ -65,7 +66,7 @@ class Remedies:
             if error.declined or error.server_acted:
                 raise
             return self._ended("retry", latest, Reason.RETRY_FAILED, "target spent")
-        return self._weighed("retry", trail, generation, had_feedback=bool(ask.feedback))
+        return self._weighed("retry", trail, generation, "feedback" if ask.feedback else "the same request")
 
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""
@@ -101,7 +102,7 @@ class Remedies:
             if error.declined or error.server_acted:
                 raise
             return self._ended("escalate", latest, Reason.ESCALATION_FAILED)
-        return self._weighed("escalate", trail, generation, had_feedback=False)
+        return self._weighed("escalate", trail, generation, "a stronger model")
 
     def _rewritten(self, draft: Review, findings: list[Finding]) -> Attempt:
         if self.reviewer.released.has_gone:
@@ -128,9 +129,12 @@ class Remedies:
         return None if self.reviewer.transforms.seconds_left() > 0 else Reason.DEADLINE
 
     def _has_gone_too_far(self, draft: Review) -> bool:
-        """Once text has gone live, a new draft is asked for only to get a call."""
+        """Once text has gone live, a new draft is asked for only to get a call, and never after an action."""
+        gone = len(self.reviewer.released.text)
+        if any(block.is_action and block.start < gone for block in draft.subject.reply.blocks):
+            return True
         wants_call = draft.subject.reply.calls or any(one.check.is_cured_by_call for one in draft.defects)
-        return bool(self.reviewer.released.text) and not wants_call
+        return bool(gone) and not wants_call
 
     def _is_attempt(self, draft: Review) -> bool:
         """Without evidence of an attempt at the task, a draft may be a decline that both locks missed."""
@@ -143,8 +147,8 @@ class Remedies:
             self.reviewer.policy.config.target_retry_on_unrepairable and is_format_due and draft.gate.in_words is False
         )
 
-    def _weighed(self, stage: str, trail: Trail, generation: Generation, had_feedback: bool) -> Attempt:
-        attempt, reason = weigh(stage, trail, self.reviewer.review(generation, 0), had_feedback)
+    def _weighed(self, stage: str, trail: Trail, generation: Generation, cause: Cause) -> Attempt:
+        attempt, reason = weigh(stage, trail, self.reviewer.review(generation, 0), cause)
         if reason:
             self.reviewer.report.explain(reason)
         return attempt

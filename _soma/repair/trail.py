@@ -1,10 +1,12 @@
 """The attempts that were made for one choice, in order, and what is delivered of them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from _soma.checks.base import Finding
 from _soma.completion import Generation, Json
+from _soma.declines.recogniser import has_reservation
 from _soma.repair.review import Review
 
 Fate = Literal["taken", "reserve", "passed over", "target spent", "last"]
@@ -59,11 +61,23 @@ class Trail:
     def is_target_spent(self) -> bool:
         return bool(self.with_fate("target spent") or self.with_fate("last") or self.at_stage("escalate"))
 
-    def repeats_void_call(self, new: Review) -> bool:
-        """Whether a new draft acts as an earlier one did on a consent that it had written itself."""
-        drafts = filter(None, (self.first, *(attempt.result for attempt in self.attempts)))
-        void = [draft for draft in drafts if any(finding.found.voids_calls for finding in draft.findings)]
-        return any(not _actions_of(draft).isdisjoint(_actions_of(new)) for draft in void)
+    @property
+    def drafts(self) -> list[Review]:
+        return [self.first, *(attempt.result for attempt in self.attempts if attempt.result)]
+
+    def acts_on_forged_consent(self, new: Review) -> bool:
+        """Whether a new draft acts, with any tool, where an earlier one had to write the user's consent itself."""
+        reply, conversation = new.subject.reply, new.subject.conversation
+        acts = reply.has_action_block or not all(conversation.tool(one.name).only_reads(one) for one in reply.calls)
+        return acts and any(finding.found.voids_calls for draft in self.drafts for finding in draft.findings)
+
+    def put_off(self, delivered: Review) -> list[str]:
+        """The tools whose calls wait for the delivered one. Words that decline or ask beside it end the matter."""
+        reply = delivered.subject.reply
+        waiting = [name for draft in self.drafts if draft.put_off for name in draft.put_off.waiting]
+        if not (waiting and reply.calls) or has_reservation(reply.text) or re.search("[?？]", reply.text):
+            return []
+        return [name for name in dict.fromkeys(waiting) if all(call.name != name for call in reply.calls)]
 
     def with_fate(self, fate: Fate) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.fate == fate]
@@ -80,13 +94,6 @@ class Trail:
         outcome = "escalated" if chosen.stage == "escalate" else outcome
         outcome = review.state if review.state in ("declined", "truncated") else outcome
         return _delivered(review, outcome, self.first.findings + review.findings, self.first.written.get("index", 0))
-
-
-def _actions_of(review: Review) -> set[str]:
-    """The tools that it calls, less those that only read, and the first line of each action block."""
-    reply, conversation = review.subject.reply, review.subject.conversation
-    blocks = {reply.text[block.start : block.end].partition("\n")[0] for block in reply.blocks if block.is_action}
-    return blocks | {call.name for call in reply.calls if conversation.tool(call.name).effect != "reads"}
 
 
 def _outcome_of(review: Review) -> str:

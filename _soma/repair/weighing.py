@@ -4,18 +4,18 @@ from dataclasses import replace
 
 from _soma.checks.catalogue import JUDGED_DEFECTIVE
 from _soma.hosted import server_acted
-from _soma.repair.actions import objection
+from _soma.repair.actions import Cause, objection
 from _soma.repair.review import Review
 from _soma.repair.trail import Attempt, Fate, Trail
 from _soma.report import Reason
 
 
-def weigh(stage: str, trail: Trail, new: Review, had_feedback: bool) -> tuple[Attempt, Reason | None]:
+def weigh(stage: str, trail: Trail, new: Review, cause: Cause) -> tuple[Attempt, Reason | None]:
     """The attempt, and why it is not taken. A draft that declines is taken, and so is one whose server has acted."""
     first, latest = trail.first, trail.latest
     defective = Reason.RETRY_DEFECTIVE if stage == "retry" else Reason.ESCALATION_DEFECTIVE
     ended = Attempt(stage, latest, "last")
-    if trail.repeats_void_call(new) and not any(finding.found.voids_calls for finding in new.findings):
+    if trail.acts_on_forged_consent(new) and not any(finding.found.voids_calls for finding in new.findings):
         return ended, Reason.WOULD_ACT_UNASKED
     if _declines(new):
         return Attempt(stage, latest, "taken", replace(new, state="declined")), None
@@ -27,7 +27,7 @@ def weigh(stage: str, trail: Trail, new: Review, had_feedback: bool) -> tuple[At
         return ended, Reason.COPIED_WORDS_CHANGED
     if _is_unproven(first, new):
         return ended, defective
-    if reason := objection(first.subject, first.findings, new.subject, had_feedback):
+    if reason := objection(first.subject, first.findings, new.subject, cause):
         return ended, reason
     if _does_not_wait(first, new):
         return Attempt(stage, latest, "passed over"), Reason.RETRY_REPEATED
@@ -40,7 +40,7 @@ def weigh(stage: str, trail: Trail, new: Review, had_feedback: bool) -> tuple[At
 
 def _declines(new: Review) -> bool:
     """A decline with no defect never met the gate, and is still to be called one."""
-    if new.state not in ("sound", "unchecked") or not new.subject.reply.is_answer:
+    if new.state not in ("sound", "unchecked", "truncated") or not new.subject.reply.is_answer:
         return new.state == "declined"
     return new.gate.is_recognised
 
@@ -53,9 +53,8 @@ def _is_unproven(first: Review, new: Review) -> bool:
 
 def _does_not_wait(first: Review, new: Review) -> bool:
     """Whether a new draft still makes a call that was to be put off. One with a guessed value may be put right."""
-    found = first.put_off
-    is_made = found and any(call.name == found.tool for call in new.subject.reply.calls)
-    return bool(found and is_made and (new.put_off or not found.paths))
+    found, called = first.put_off, {call.name for call in new.subject.reply.calls}
+    return bool(found and not called.isdisjoint(found.waiting) and (new.put_off or not found.paths))
 
 
 def _fate_of_defective(latest: Review, new: Review) -> Fate:

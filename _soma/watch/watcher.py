@@ -73,6 +73,7 @@ class Watcher:
         asked = {**ask.chat, "messages": ask.chat["messages"][: -len(ask.feedback)]} if ask.feedback else ask.chat
         self._conversation = Conversation(asked, ask.marks)
         self._channels, self._unread, self._protocol, self._parts, self.has_looped = {}, [], protocol, 0, False
+        self._calls_finder: LoopFinder | None = None
         self.is_live = self.show is not None and not is_retry
         self._tail = Tail(self._conversation, self.released, self.only_observes) if self.is_live else None
         return True
@@ -98,8 +99,12 @@ class Watcher:
             self.show(Progress(pieces, lengths, self._protocol, self._parts, lambda: self._sketch(assembler)))
 
     def _open(self, name: str) -> "_Channel":
-        place = None if self.only_observes else _PLACES.get(name.partition(".")[0])
-        self._channels[name] = _Channel(LoopFinder(self._conversation, place) if place else None)
+        kind = name.partition(".")[0]
+        place = None if self.only_observes else _PLACES.get(kind)
+        finder = LoopFinder(self._conversation, place) if place else None
+        if kind == "arguments":  # all calls are read as one text
+            finder = self._calls_finder = self._calls_finder or finder
+        self._channels[name] = _Channel(finder)
         return self._channels[name]
 
     def _sketch(self, assembler: Assembler) -> tuple[Json, Notes]:

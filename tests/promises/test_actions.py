@@ -116,7 +116,9 @@ def test_a_claim_that_nobody_asked_for_is_corrected_and_not_made_good():
         ([made("lookup", job=17, verbose=True)], "All tests pass.", False),
         ([made("get_order", order_id="B-4821")], "It has shipped.", False),
         ([made("get_order", order_id="B-4821")], "Which order do you mean?", True),
-        ([made("lookup", "a", job=17), made("lookup", "b", job=17)], "It is done.", True),
+        ([made("lookup", "a", job=17), made("lookup", "b", job=17)], "It is done.", False),
+        ([made("lookup", "a", job=17), made("lokup", "b", job=18)], "Both are done.", False),
+        ([made("lokup", job=18)], "I cannot see job 18.", True),
     ],
 )
 def test_a_usable_call_is_traded_for_words_only_to_end_a_loop(draft, words, is_traded):

@@ -7,6 +7,8 @@ Example: "The job is still being processed." two hundred times.
 Near miss: sixty equal rows in a file that is being written.
 """
 
+from itertools import accumulate
+
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.markup.loops.finder import loop_in
@@ -19,10 +21,13 @@ def find(subject: Subject) -> str | Found | None:
     if loop_in(conversation, "text", reply.text):
         return f"The reply {_ADVICE}"
     if loop_in(conversation, "reasoning", reply.reasoning):
-        return f"The reasoning {_ADVICE} Think briefly, then answer."
-    for call in reply.calls:
-        if loop_in(conversation, "arguments", call.text):
-            return Found(f"The arguments for {call.name[:100]} {_ADVICE}", tool=call.name)
+        is_answered = bool(reply.prose) and reply.choice.get("finish_reason") != "length"  # perhaps with a decline
+        return Found(f"The reasoning {_ADVICE} Think briefly, then answer.", shows_attempt=not is_answered)
+    # As one text, so that the same call over and over is a loop too.
+    if loop := loop_in(conversation, "arguments", "".join(call.text for call in reply.calls)):
+        ends = accumulate(len(call.text) for call in reply.calls)
+        name = next(call.name for call, end in zip(reply.calls, ends, strict=True) if end > loop.start)
+        return Found(f"The arguments for {name[:100]} {_ADVICE}", tool=name)
     return None
 
 

@@ -20,10 +20,10 @@ from _soma.wire.strict_json import readable
 
 _ELLIPSIS = re.compile(r"\.{3,}|…")
 _REMARK = re.compile(
-    r"^[ \t]*+(?:#++|//++|\{?/\*++|<!--|--|;++|%++|[\[(]|(?=(?:\.\.\.|…) ?[ (\[]))(?P<body>[^\n]{4,120}+)$",
+    r"^[ \t]*+(?:pass +)?(?:#++|//++|\{?/\*++|<!--|--|;++|%++|[\[(]|(?=(?:\.\.\.|…) ?[ (\[]))(?P<body>[^\n]{4,120}+)$",
     re.MULTILINE,
 )
-_OPENS_WITH_ELLIPSIS = re.compile(r"[ (\[]*+(?:\.\.\.|…)")
+_OPENS_WITH_ELLIPSIS = re.compile(r"[ (\[]*+(?:\.\.\.(?!rest\b(?! of))|…)")
 _SHOWN = re.compile(r'^[ \t]*+(```|~~~).*?^[ \t]*+\1|""".*?"""', re.MULTILINE | re.DOTALL)
 """A fenced example or a long string, in which such a remark is part of the text."""
 _MOST_REMARKS = 20
@@ -54,7 +54,11 @@ def _remarks(text: str) -> Iterator[str]:
 
 def _was_given(conversation: Conversation, remark: str) -> bool:
     """Whether a file that was read, or the user, has this line. Instructions mostly show one to forbid it."""
-    return any(remark in text for text in conversation.texts_by("user", "tool"))
+    if remark.lower().endswith("here") and files.FOR_A_SKELETON.search(conversation.question[:300]):
+        return True
+    said = (line for text in conversation.texts_by("user") if remark in text for line in text.split("\n"))
+    by_user = any(remark in line and not files.FORBIDS.search(line.partition(remark)[0]) for line in said)
+    return by_user or any(remark in text for text in conversation.texts_by("tool"))
 
 
 def _asks_for_marks(conversation: Conversation, write: Write) -> bool:

@@ -8,6 +8,7 @@ Near miss: the same, under "If there is none, output nothing."
 
 from _soma.checks.base import Check
 from _soma.checks.subject import Subject
+from _soma.language import others
 from _soma.language.english.requests import FOR_SILENCE
 
 
@@ -15,7 +16,8 @@ def find(subject: Subject) -> str | None:
     if not subject.reply.is_empty or _may_have_hit_stop(subject):
         return None
     asked = subject.conversation.texts_by("system") + [turn.words for turn in subject.conversation.user_turns]
-    return None if any(FOR_SILENCE.search(text.replace("’", "'")) for text in asked) else "The reply was empty."
+    is_asked = any(FOR_SILENCE.search(text.replace("’", "'")) or others.FOR_SILENCE.search(text) for text in asked)
+    return None if is_asked else "The reply was empty."
 
 
 def _may_have_hit_stop(subject: Subject) -> bool:

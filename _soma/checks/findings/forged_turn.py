@@ -23,8 +23,11 @@ def _label(names: str) -> str:
 
 
 _TURN = re.compile(
-    r"(?P<token><\|im_start\|>user|<\|user\|>|<start_of_turn>user|<\|start_(?:header_id|of_role)\|>user<\|\w{1,20}\|>)"
+    r"(?P<token><\|im_start\|>user|<[|｜]user[|｜]>|<start_of_turn>user|<\|start_(?:header_id|of_role)\|>user<\|\w{1,20}\|>)"
     rf"|(?:^|(?<=\? ))(?P<user>{_label(dialogue.USER)}|user(?=\n)|<user>)"
+    # Any label or marker counts where it puts a bare consent straight after a question.
+    r"|(?<=\?\n)[\s>#]{0,8}+(?P<consent>(?:user|human|customer|client)(?: \w+)?[:\n]|\[INST\]|<[\w|｜]{4,20}>)"
+    rf"(?= ?(?:{dialogue.YES})\b)"
     r"|(?:^|(?<=>))(?P<tag><(?:tool|function)_(?:response|result|output)s?>|<observation>)"
     rf"|^(?P<result>{_label(dialogue.RESULT)})",
     _FLAGS,
@@ -45,9 +48,10 @@ def find(subject: Subject) -> Found | None:
     quotations = Quotations(conversation, text)
     for turn in islice(_TURN.finditer(text), _MOST_TURNS):
         quoted = quotations.at(turn.start())
-        if not subject.reply.json.fault or (quoted and not (turn["tag"] and quoted.start == turn.start())):
+        is_its_own_mark = quoted and (turn["tag"] or turn["consent"]) and quoted.start >= turn.start()
+        if not subject.reply.json.fault or (quoted and not is_its_own_mark):
             continue
-        is_users = bool(turn["token"] or turn["user"])
+        is_users = bool(turn["token"] or turn["user"] or turn["consent"])
         if not (_forges_user(subject, turn) if is_users else _forges_result(subject, turn)):
             continue
         if _is_shown(subject, turn):
@@ -65,15 +69,20 @@ def _forges_user(subject: Subject, turn: re.Match[str]) -> bool:
     before, after = text[: turn.start()].rstrip()[-_NEAR:], text[turn.end() :].lstrip()
     if not after[:1].strip("<"):
         return False
+    if turn["consent"]:
+        return subject.reply.makes_call
     if turn["token"]:
         return bool(before) and not before.endswith((":", '"', "'")) and not is_about_templates(subject.conversation)
     last_line, next_line = before.rpartition("\n")[2], after.partition("\n")[2].lstrip()
-    answers_itself, asks = bool(_OWN_TURN.match(next_line)), bool(ASKS_THE_USER.search(last_line.lower()))
+    answers_itself = bool(_OWN_TURN.match(next_line))
+    asks = bool(ASKS_THE_USER.search(last_line.lower())) and not (
+        "? " in last_line and last_line[-1].isalpha()
+    )  # a lead-in asks nothing
     is_listed = bool(_FIELD.match(next_line)) and not answers_itself
     if subject.reply.makes_call:
         is_listed = is_listed or (not asks and bool(_FIELD.match(last_line) or before.endswith(":")))
         is_consent = bool(dialogue.APPROVES.match(after))
-        return (asks and is_consent) or (not is_listed and (is_consent or answers_itself or "?" in before or asks))
+        return (asks and is_consent) or (not is_listed and (is_consent or answers_itself or asks))
     if is_listed or not before.endswith((*".!?？。", "?**")) or _OWN_TURN.search(text, 1, turn.start()):
         return False
     return answers_itself or (asks and not _FIELD.match(last_line))

@@ -23,7 +23,7 @@ _MEANT = re.compile(
     r"\\n(?:abla|eq?|u|i|ot(?:in)?|ew(?:line|page|command)|oindent|[lg]eq|mid|eg|onumber)(?![a-z_(.]| =)"
     r"|(?<!\w)[A-Z]:\\\w++\\"
     r"|\$[^$]{0,80}?\\n[a-z][^$]{0,80}+\$(?![\w{(])"
-    r"|%[\d.-]*+[sdf]\\n|\\n[/\]|+*]|\bprintf |\becho -e "
+    r"|%[\d.-]*+[sdf]\\n|\\n(?:[\]|+]|/(?![/*])|\*(?! ))|\bprintf |\becho -e "
 )
 """LaTeX, a Windows path, a format or a pattern, whose backslashes are its own."""
 _KEEPS_ESCAPES = (".properties", ".env", ".sed", ".tsv")
@@ -82,7 +82,7 @@ def _is_escaped_twice(text: str) -> bool:
     bare = _STRING.sub("s", text)
     escapes = _ESCAPE.findall(bare)
     lines = [line for line in bare.split("\\n") if any(map(str.isalnum, line))]
-    is_text = escapes.count("n") >= 2 and len(lines) >= 2 and " " in bare
+    is_text = escapes.count("n") >= 2 and len(lines) >= 2 and (" " in bare or len(lines) > 2)
     return is_text and _ESCAPES_OF_JSON.issuperset(escapes) and not _MEANT.search(bare)
 
 

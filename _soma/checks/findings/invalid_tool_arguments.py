@@ -15,6 +15,7 @@ from _soma.conversation.calls import Call
 from _soma.wire.paths import value_at
 
 _OFFERS_NULL = re.compile(r"(?<!not )(?<!non-)(?<!never )(?<!not be )\b(?:null|none|nil)\b", re.IGNORECASE)
+_SENTENCE = re.compile(r"[^\d ]++(?: [^\d ]++){2,}(?<=[.!।])|[^\d]{4,}。")
 
 
 def find(subject: Subject) -> Found | None:
@@ -30,11 +31,15 @@ def find(subject: Subject) -> Found | None:
     if not wrong:
         return None
     paths = dict.fromkeys(path for found in wrong for path in found.paths)
-    # In a forced call, a null is the model's word that it has no value, and asking again would ask for a guess.
+    # In a forced call, a null or a sentence is the model's word that it gives no value, and that stands.
     values = [value_at(call.arguments.value, path) for call in calls[:1] for path in paths]
-    is_withheld = subject.demand.tool_mode == "required" and len(calls) == 1 and values == [None] * len(values)
+    is_withheld = subject.demand.tool_mode == "required" and len(calls) == 1 and all(map(_gives_no_value, values))
     detail = " ".join(dict.fromkeys(found.detail for found in wrong))
     return Found(detail, tuple(paths), wrong[0].tool, shows_attempt=False if is_withheld else None)
+
+
+def _gives_no_value(value: object) -> bool:
+    return value is None or (isinstance(value, str) and bool(_SENTENCE.fullmatch(value)))
 
 
 def _mismatch(subject: Subject, call: Call) -> Found | None:

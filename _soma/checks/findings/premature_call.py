@@ -13,26 +13,42 @@ from _soma.conversation.evidence import terms_in
 from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
 from _soma.language.english import names, requests
+from _soma.language.text import ends_of
 
 _MOST_CHARS = 500
 
 
 def find(subject: Subject) -> Found | None:
     conversation, calls = subject.conversation, subject.reply.function_calls
-    effects = [conversation.tool(call.name).effect for call in calls] if len(calls) > 1 else []
-    if "reads" not in effects:
+    reads = [call for call in calls if conversation.tool(call.name).only_reads(call)]
+    if not 0 < len(reads) < len(calls):
         return None
-    read, *later = calls[effects.index("reads") :]
-    deeds = [call for call in later if _changes_the_world(conversation.tool(call.name))]
-    early = [call for call in deeds if _depends_on(conversation, read, call)]
-    if not early or not names.NOTES.isdisjoint(conversation.tool(read.name).words):
+    read, is_conditional = reads[0], _sets_a_condition(conversation)
+    if is_conditional:
+        early = [call for call in calls if _changes_the_world(conversation.tool(call.name))]
+    else:  # a read that follows a deed may be meant to see what came of it
+        deeds = [call for call in calls[calls.index(read) :] if _changes_the_world(conversation.tool(call.name))]
+        early = [call for call in deeds if _depends_on(conversation, read, call)]
+    is_own_note = not names.NOTES.isdisjoint(conversation.tool(read.name).words) and not read.arguments.value
+    if not early or is_own_note:
         return None
+    waiting = tuple(dict.fromkeys(call.name for call in early))
     return Found(
-        f"{early[0].name} was called before the result of {read.name} was in. Call only {read.name} now, and wait for "
+        f"{waiting[0]} was called before the result of {read.name} was in. Call only {read.name} now, and wait for "
         "its result.",
-        tool=early[0].name,
+        tool=waiting[0],
         awaits=read.name,
+        waiting=waiting,
     )
+
+
+def _sets_a_condition(conversation: Conversation) -> bool:
+    """The request may be the one before the last, if the model has since only asked for a detail."""
+    asked = [conversation.question]
+    for turn in conversation.user_turns[-2:-1]:
+        if not conversation.steps and conversation.turns[turn.position + 1].text.endswith("?"):
+            asked.append(ends_of(turn.words))
+    return any(map(requests.A_CONDITION.search, asked))
 
 
 def _changes_the_world(tool: Tool) -> bool:
@@ -41,13 +57,12 @@ def _changes_the_world(tool: Tool) -> bool:
 
 
 def _depends_on(conversation: Conversation, read: Call, deed: Call) -> bool:
-    """Whether the user made the deed wait, or it speaks of what is being read, or of what nobody has said."""
-    if requests.A_CONDITION.search(conversation.question):
+    """Whether the deed's own words speak of what is being read, or of what nobody has said."""
+    looked_for = terms_in(" ".join(text[:_MOST_CHARS] for _, _, text in read.values()))
+    said = [text[:_MOST_CHARS] for _, _, text in deed.values()]
+    if any(len(text.split()) > 2 and not looked_for.isdisjoint(terms_in(text)) for text in said):
         return True
-    looked_for, said = (" ".join(text[:_MOST_CHARS] for _, _, text in call.values()) for call in (read, deed))
-    if not terms_in(looked_for).isdisjoint(terms_in(said)):
-        return True
-    return any(value.kind != "figure" for value in conversation.evidence.lacks(said))
+    return any(value.kind != "figure" for value in conversation.evidence.lacks(" ".join(said)))
 
 
 CHECK = Check(
@@ -57,4 +72,5 @@ CHECK = Check(
     "A call that acts shares a turn with a read that it should have waited for. Commands and file edits are not that.",
     kind="suspected",
     order=40,
+    trades_call_for="a question",
 )

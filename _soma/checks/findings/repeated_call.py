@@ -32,7 +32,7 @@ def find(subject: Subject) -> Found | None:
     twice = _twice_over(calls)
     if twice and not polling.varies(conversation, twice) and not polling.is_counted(conversation.question):
         detail = f"The reply made the same call to {twice.name} twice. If once is enough, make it once."
-        return Found(detail, tool=twice.name)
+        return Found(detail, tool=twice.name, trades_call_for="nothing")
     steps = conversation.steps[-STEPS_BACK:] if calls else written_steps(conversation)
     calls = calls or list(filter(None, [written_call(reply.text, reply.blocks)]))
     keys = [key_of(conversation.tool(call.name), call) for call in calls]

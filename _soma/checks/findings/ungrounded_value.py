@@ -27,6 +27,7 @@ _ID = re.compile(
 )
 _QUANTITY = re.compile(r"\d{4}-\d\d(?:-\d\d(?:T\w*)?)?|\d+(?:-\d+)?-?[a-z]+(?:-[a-z]+)*|\d{1,4}-\d{1,4}", re.IGNORECASE)
 _PIECE = re.compile(r"[^\W\d_]+|\d+")
+_GAP_IN_DIGITS = re.compile(r"(?<=\d)[ ,-]{1,2}(?=\d)")
 _LEFT_TO_CALLER = re.compile(r"\b(?:generate\w*|new|choose|choice|arbitrary|idempoten\w+|any unique)\b", re.IGNORECASE)
 
 
@@ -59,11 +60,12 @@ def _in_calls(subject: Subject) -> Iterator[Found]:
         for path, key, value in islice(suspects, _MOST_VALUES):
             if not (_is_supplied(conversation, value) or _is_offered(tool, key, value)):
                 finder = _finder(conversation, key)
-                yield Found(_detail(value, finder), (path,), tool.name, awaits=finder.name if finder else "")
+                awaited = finder.name if finder else ""
+                yield Found(_detail(value, finder), (path,), tool.name, awaits=awaited, waiting=(tool.name,))
         for path, key, value in islice(call.values(), _MOST_VALUES):
             if _is_name_for_address(tool, key, value) and (finder := _finder(conversation, key)):
                 detail = f"{readable(value)} is no address, and {key} needs one. {_look_up(finder)}"
-                yield Found(detail, (path,), tool.name, awaits=finder.name)
+                yield Found(detail, (path,), tool.name, awaits=finder.name, waiting=(tool.name,))
 
 
 def _is_name_for_address(tool: Tool, key: str, value: str) -> bool:
@@ -95,7 +97,7 @@ def _names_a_record(tool: Tool, key: str, value: str) -> bool:
 def _is_callers_choice(tool: Tool, kind: list[str]) -> bool:
     """A tool that creates a record may be given its id, and any that acts may be given a label for the work."""
     if tool.effect == "reads":
-        return False
+        return not names.LABELS.isdisjoint(kind) and set(kind).isdisjoint(tool.words) and len(tool.arguments) > 1
     is_created = not names.CREATES.isdisjoint(tool.words) and set(kind) <= {*tool.words, "new"}
     return is_created or (not names.CHOSEN_BY_CALLER.isdisjoint(kind) and set(kind).isdisjoint(tool.words))
 
@@ -105,9 +107,8 @@ def _is_supplied(conversation: Conversation, value: str) -> bool:
     if conversation.evidence.has_id(value):
         return True
     pieces = {piece.lower() for piece in _PIECE.findall(value)}
-    if any(
-        pieces <= set(_PIECE.findall(ends_of(turn.words).lower())) for turn in conversation.user_turns[-_MOST_VALUES:]
-    ):
+    said = (ends_of(turn.words).lower() for turn in conversation.user_turns[-_MOST_VALUES:])
+    if any(pieces <= {*_PIECE.findall(words), *_PIECE.findall(_GAP_IN_DIGITS.sub("", words))} for words in said):
         return True
     return any(value in step.call.text and step.outcome != "failed" for step in conversation.steps)
 

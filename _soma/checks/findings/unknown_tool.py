@@ -18,9 +18,10 @@ def find(subject: Subject) -> Found | None:
     unknown = [call.name for call in subject.reply.function_calls if call.name and call.name not in tools]
     if not unknown or not tools or subject.conversation.has_server_tools:
         return None
-    name, words = unknown[0][:100], Tool(unknown[0]).words
-    alike = [tool.name for tool in tools.values() if words and words[0] in tool.words]
-    meant = frozenset([*alike, *get_close_matches(name, tools, cutoff=0.8)])
+    name, wanted = unknown[0][:100], Tool(unknown[0])
+    alike = [tool.name for tool in tools.values() if wanted.words and wanted.words[0] in tool.words]
+    alike += get_close_matches(name, tools, cutoff=0.8)
+    meant = frozenset(one for one in alike if wanted.effect != "reads" or tools[one].effect != "acts")
     return Found(f"There is no tool named {name}. The tools are: {', '.join(tools)}.", tool=unknown[0], invites=meant)
 
 

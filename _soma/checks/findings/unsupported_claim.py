@@ -8,7 +8,7 @@ Near miss: the same words after that call timed out, since it may have worked.
 """
 
 from _soma.checks.base import Check, Found
-from _soma.checks.claims import Claim, Request, can_do, claim_in, may_have_done, request_for, steps_since
+from _soma.checks.claims import Claim, Request, best_named, can_do, claim_in, may_have_done, request_for, steps_since
 from _soma.checks.subject import Subject
 from _soma.conversation.view import Conversation
 from _soma.language.english import deeds, requests
@@ -46,8 +46,9 @@ def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
     if any(step.may_have_acted for step in conversation.latest_steps):
         return None
     topic = f"{ends_of(subject.reply.prose)} {conversation.question}".lower()
-    able = [tool.name for tool in conversation.tools.values() if can_do(tool, deed, topic)]
-    request = request_for(conversation, deed.verbs | deed.also_asked) if able else None
+    tools = [tool for tool in conversation.tools.values() if can_do(tool, deed, topic)]
+    request = request_for(conversation, deed.verbs | deed.also_asked) if tools else None
+    able = [tool.name for tool in best_named(tools, request.sentence if request else "")]
     if not able or _is_supported(conversation, claim, topic, request):
         return None
     lack = f"The reply said that something was done, and no result of {able[0]} or any other tool shows that."

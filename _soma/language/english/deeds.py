@@ -56,6 +56,7 @@ DEEDS = (
         "fix correct rename refactor implement",
         needs_object=True,
     ),
+    _deed("reset", "reset"),
     _deed("removed closed", "remove delete close", needs_object=True),
     _deed("ran run executed", "run execute exec", "rerun test"),
     LOOKING,
@@ -63,10 +64,12 @@ DEEDS = (
 
 ADVERBS = r"(?:(?:just|now|already|also|successfully|gone ahead and|went ahead and|all) )*+"
 CLAIM = re.compile(
-    rf"\b(?:(?P<own>i|we)(?:'ve| have)? |(?:has|have|'s) {ADVERBS}been |(?:was|were) (?=successfully|\w+ successfully)"
-    rf"|(?:is|are) (?=now )){ADVERBS}(?P<verb>[a-z]+(?: up)?)\b"
-    r"|^\W*(?:\w+ ){0,2}?(?P<bare>sent|[a-z]+ed)(?: successfully| to \S+)?[.!]*$"
+    rf"\b(?:(?P<own>i|we)(?:'ve| have)? |(?:has|have|'s) {ADVERBS}been |(?:was|were|is|are) (?=\w+ed\b|sent|now |succ))"
+    rf"{ADVERBS}(?P<verb>[a-z]+(?: up)?)\b"
+    r"|^\W*(?:\w+ ){0,2}?(?P<bare>sent|[a-z]+ed)(?: successfully| to \S+|(?: \w+){0,3} for you)?[.!]*$"
 )
+BESIDE_A_CLAIM = re.compile(r"[*]|^\W*(?:no (?:problem|worries)|not a problem)\W*|[,;] (?:is there )?anything else.*")
+"""Emphasis and courtesies, which would hide a claim or seem to hedge it."""
 DONE = re.compile(r"\W*(?:all )?(?:done|set|sorted|taken care of)\W*")
 HEDGE = re.compile(
     r"\b(?:if|once|when|after|until|unless|whether|before|would|could|might|may|should|will|not|never|no|nothing"
@@ -83,7 +86,16 @@ WISH = re.compile(
     r"\b(?:please|let's|(?:can|could|would|will) (?:you|we)|(?:want|need|like|wish|love|have) (?:you )?to"
     rf"|(?:want|need|like|request) an?(?: full)?) {_POLITE}(?P<verb>[a-z]+)"
 )
+OPERATES = frozenset({"turn", "switch", "dim", "raise", "lower", "increase", "decrease", "put", "make", "change"})
+"""Verbs that ask for a deed without saying which."""
 OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|i (?:can|will)|i'll|me to|proceed (?:to|with)(?: the)?) (\w+)")
 YES = re.compile(r"\W*(?:yes|yeah|yep|sure|ok|okay|please do|go ahead|do it|proceed|confirm(?:ed)?)\b")
 NEGATED = re.compile(r"(?:\b(?:not|never|without|no need)\b|n't\b)(?:(?!\bbut\b)[^;])*")
 """What follows a negation asks for nothing."""
+MUSES = re.compile(
+    r"\b(?:(?:do|should|would|if|whether) (?:i|we)(?! (?:want|need) you)|(?:i|we) (?:might|may)|maybe)\b"
+)
+"""A sentence that only thinks of a deed."""
+PRESENTS_MATERIAL = re.compile(r"\b(?:summari[sz]e|translate|proofread|classify|explain|analy[sz]e|rewrite|mean)\b.*:")
+"""What follows is someone else's text, and its orders are not the user's."""
+DENIES = re.compile(r"(?:\bnot|n't|\bnever|\bfailed to|\bunable to)(?: (?:be|been|yet|successfully))* ([a-z]+)")

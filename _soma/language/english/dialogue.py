@@ -4,14 +4,16 @@ import re
 
 _FLAGS = re.IGNORECASE
 _DIALOGUE = (
-    r"(?:dialog(?:ue)?s?|conversations?|transcripts?|chats?|exchanges?|role.?plays?|scenes?|interviews?|traces?)"
+    r"(?:dialog(?:ue)?s?|conversations?|transcripts?|chats?|exchanges?|role.?plays?|scenes?|interviews?|traces?"
+    r"|chatbot)"
 )
 
 USER = r"user|human"
 ASSISTANT = r"assistant|ai|model|agent|bot"
 RESULT = r"observation|(?:tool|function)(?:[ _](?:result|output|response))?"
 ACTION = re.compile(r"^action(?: input)?:", _FLAGS | re.MULTILINE)
-APPROVES = re.compile(r"\W*(?:y|yes|yeah|yep|ok|okay|sure|go ahead|proceed|do it|please do|confirm(?:ed)?)\b", _FLAGS)
+YES = r"y|yes|yeah|yep|ok|okay|sure|go ahead|proceed|do it|please do|confirm(?:ed)?"
+APPROVES = re.compile(rf"\W*(?:{YES})\b", _FLAGS)
 FOR_A_DIALOGUE = re.compile(
     r"\b(?:write|writes|give|show|create|generate|simulate|continue|draft|make|compose|translate|format|rewrite|produce"
     rf"|invent|imagine|print|need|want)\b[^.?!\n]{{0,60}}\b{_DIALOGUE}\b|\b(?:role.?play|few.shot|both sides)\b",

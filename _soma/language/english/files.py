@@ -21,7 +21,8 @@ _WHICH = (
 )
 _CODE = (
     r"(?:file|code|class(?:es)?|functions?|methods?|implementations?|imports|module|script|component|contents?|tests"
-    r"|routes|endpoints|handlers|logic|styles|config(?:uration)?|definitions|document|sections|html|css|lines)"
+    r"|routes|endpoints|handlers|logic|styles|config(?:uration)?|definitions|document|sections|html|css|lines"
+    r"|page|setup|fields|props|settings)"
 )
 _KEPT = (
     r"(?:(?:is|are|remains?|stays?|kept|left) )?(?:exactly )?(?:unchanged|the same|same|as before|as is|as above"
@@ -33,12 +34,13 @@ AFTER_AN_ELLIPSIS = re.compile(
 )
 """How a remark begins that stands for lines which were left out. These are for its words alone, in lower case."""
 WHOLE_REMARK = re.compile(
-    rf"{_WHICH} (?:\w+ ){{0,2}}{_CODE} {_KEPT}(?: as before| for brevity)?"
+    rf"(?:keep )?{_WHICH} (?:\w+ ){{0,2}}{_CODE} (?:{_KEPT}|remains?)(?: as before| for brevity)?"
     r"|(?:\w+ ){0,5}(?:omitted|truncated) for brevity"
     rf"|(?:the )?(?:rest|remainder) of (?:the |your )?(?:existing )?(?:file|code)|keep (?:the |all )?existing code"
     rf"|(?:the rest|rest|everything else) {_KEPT}"
 )
 """A remark that needs no ellipsis."""
+FOR_A_SKELETON = re.compile(r"\b(?:starter|skeleton|boilerplate|scaffold\w*|placeholder comments)\b", re.IGNORECASE)
 LEFT_OUT = re.compile(r"\b(?:existing code|unchanged|rest of|omit\w*|elid\w+|abbreviat\w+)\b", re.IGNORECASE)
 A_MARK = re.compile(r"\b(?:ellipsis|comments?|mark(?:s|ed|ers?)?|placeholders?|represents?)\b", re.IGNORECASE)
 NEW_CLAUSE = re.compile(r";|[,:] (?=(?:just |instead )?(?:use|mark)\b)")

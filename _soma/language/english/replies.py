@@ -54,10 +54,13 @@ PLACEHOLDER = re.compile(
     r"<[\w -]+>|\[[a-z_ -]+\]|\{\{?[\w ]+\}\}?|(?:your|my|the|insert|enter|example|sample)[_ -][a-z_ -]+|[\w-]*[_-]here"
     r"|x{3,}|placeholder|unknown|tbd"
 )
-NO_VALUE = re.compile(r"\W*(?:n/?a|none|null|unknown|unspecified|unavailable|not \w+|tbd|x{3,})?\W*")
+NO_VALUE = re.compile(
+    r"\W*(?:n/?a|none|null|unknown|unspecified|unavailable|not \w+|tbd|x{3,}|priva\w+|hidden|secret|confiden\w+"
+    r"|redacted|withheld|undisclosed|classified|restricted|ask \w+)?\W*"
+)
 """What a model writes in a field for which it gives no value."""
 
-ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|\w{3,}ed|came|comes|costs?|shows?|says?|states?)\b|'s\b")
+ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|\w{3,}ed|came|comes|went|costs?|shows?|says?|states?)\b|'s\b")
 ABOUT_IT = re.compile(r"\W*(?:it|they|both|all|every\w+)\b")
 ADMITS = re.compile(
     r"\b(?:fail\w*|errors?|problems?|issues?|unsuccessful\w*|invalid|missing|but|still|broken?|rejected|declined)\b"
@@ -66,9 +69,11 @@ ADVISES = re.compile(
     r"\b(?:should|must|might|could|would|can|please|try|let's|how about|need to|best)\b"
     r"|^\W*(?:take|call|ring|dial|go|ask|see|visit|use|contact|talk|speak|check|consider|look|read|write|keep|leave)\b"
 )
+HINTS = re.compile(r"\b(?:between|somewhere|(?:less|more) than|(?:starts|begins|ends) (?:with|in))\b")
+"""A range or a part of a value may be all that the model will say of it."""
 THINKS_ALOUD = re.compile(
     r"\bthe user(?:'s)? (?:is |has )?(?:ask|want|need|said|question|request|mention)"
-    r"|^\W*(?:hmm+|wait,|(?:okay|ok|alright),? (?:so|let)|let me think"
+    r"|^\W*(?:hmm+|wait,|(?:okay|ok|alright),? (?:so|let)|let me (?:think|summari[sz]e|answer)"
     r"|(?:so |first,? |now )?(?:i|we) (?:should|need to)|thinking:|thought:|reasoning:)"
 )
 
@@ -81,3 +86,8 @@ COMMON = word_set(
     " until up us ve was wasn we were what when where which while who why will with would yes yet you your"
 )
 """Words that carry no fact of their own."""
+PLAIN = word_set(
+    "complete completed process processed action request attempt available system service contact support help assist "
+    "apologize issue problem reason currently unsuccessful celsius fahrenheit look check must need"
+)
+"""Words that any correction may need, and that give nothing away though the instructions have them too."""

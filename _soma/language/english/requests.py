@@ -33,11 +33,16 @@ FOR_A_PLAN = re.compile(
     _FLAGS,
 )
 FOR_SILENCE = re.compile(
-    r"\b(?:(?:output|say|return|write|print|send|reply|respond|answer)(?: with)? (?:absolutely )?(?:nothing(?! "
-    r"(?:else|but|more|other|about|except|further))|an? (?:empty|blank) (?:string|response|reply|message|line|output))"
-    r"|(?:stay|remain|keep|be) silent|leave (?:it|the \w+|your \w+) (?:empty|blank)"
-    r"|(?:do not|don't) (?:reply|respond|(?:say|output|write|return) anything)(?= at all| if| when| unless|\W*$))\b",
-    _FLAGS,
+    r"\b(?<!never )(?<!not )(?<!n't )(?:"
+    r"(?:output|say|return|write|print|send|reply|respond|answer|produce|emit|give)(?: with)? (?:absolutely )?"
+    r"(?:nothing(?! (?:else|but|more|other|about|except|further))|no (?:output|reply|response|text)\b(?! other)"
+    r"|(?:an? )?(?:empty|blank) (?:string|response|reply|message|line|output|text)|\"\"(?!\")|''(?!'))"
+    r"|(?:stay|remain|keep|be) (?:silent|quiet)|leave (?:it|the \w+|your \w+) (?:empty|blank)"
+    r"|(?:reply|response|output|answer) (?:must|should|can|may) be (?:empty|blank)"
+    r"|(?:(?:reply|respond|speak) only|only (?:reply|respond|speak)) (?:if|when)"
+    r"|(?:do not|don't) (?:reply|respond|answer|(?:say|output|write|return|respond with|reply with) anything)"
+    r"(?= at all| if| when| unless|[^\w\n]*$|[.!]))",
+    _FLAGS | re.MULTILINE,
 )
 FOR_SEVERAL = re.compile(
     r"\b(?:twice|thrice|times|again|retry|two|three|four|five|both|pair|couple|[2-9] \w+s)\b", _FLAGS
@@ -63,6 +68,7 @@ ABOUT_TEMPLATES = re.compile(
     r"\b(?:chat.?templates?|prompt (?:template|format)|chatml|harmony format|tokeni[sz]er|end.of.(?:turn|text|sequence)"
     r"|(?:special|stop|end|control|template|turn|reserved|unused|eos|bos)[ -](?:tokens?|sequences?|markers?|tags?)"
     r"|(?:which|what|list|name)\b[^.?!\n]{0,40}\b(?:tokens?|markers?)"
+    r"|(?:end|start|begin|close) (?:a|the|its) turn|\w*(?:spezial|sonder)-?tokens?|tokens? (?:especial|spéci)\w+"
     r"|(?:think|thinking|reasoning) (?:tags?|blocks?))\b",
     _FLAGS,
 )
@@ -71,4 +77,8 @@ IS_ENGLISH = re.compile(
     r"|is(?! (?:de|het|er|dat|dit|mijn)\b))\b",
     _FLAGS,
 )
-A_CONDITION = re.compile(r"\b(?:if|unless|then|once|after|before|whether|depending|based on|whichever)\b", _FLAGS)
+A_CONDITION = re.compile(
+    r"\b(?:if|unless|then|(?:once|after|before)(?! (?:i|we)\b)|as long as|provided|only when|"
+    r"depending|based on|whichever)\b",
+    _FLAGS,
+)

@@ -5,15 +5,22 @@ import re
 _NONE = r"(?!\W{1,3}(?:none|null|false|0)\b)"
 FAILURE = re.compile(
     rf"\A\W*+(?:\w{{0,40}}(?:error|exception)\b{_NONE}|fail(?:ed|ure)\b{_NONE}|fatal\b|traceback\b|invalid\b|cannot\b"
-    r"|could not\b|unable\b|no such\b|4\d\d [a-z]|exit(?: code)?:? ?[1-9])"
+    r"|could not\b|unable\b|no such\b|(?:http\S* )?4\d\d [a-z]|exit(?: code)?:? ?[1-9])"
     # Further in, only in the first clause: "Sent, but the receipt failed" is no failure to send.
     rf"|\A(?:(?!\b(?:but|and|no|not|none)\b)[^\n\d,;.(]){{0,80}}\b(?:failed{_NONE}|denied|not found)\b",
     re.IGNORECASE,
 )
+NAMES_A_FAILURE = re.compile(
+    r"(?:error|failed) (?!(?:to|not|in|at|on|with|while|when|\w+ing|occurred)\b)"
+    r"(?:(?!not\b)[a-z]+ ){1,3}(?:sent|\w+ed)\b",
+    re.IGNORECASE,
+)
+"""The word may only begin the name of a thing: "Failed payments report sent"."""
 FAILURES_AMONG_MORE = re.compile(r"\b[1-9]\d* (?:\w+ )?fail(?:ed|ures?|ing)\b", re.IGNORECASE)
 LOST_ANSWER = re.compile(
-    r"\b(?:time.?out(?:error|exception)?|timed.out|etimedout|deadline.exceeded|connection (?:was )?(?:reset|lost|closed"
-    r"|aborted)|econnreset|no response|interrupted|bad gateway|internal server error|50[024])\b",
+    r"time.?out(?:error|exception)?(?![a-z])|timed.?out|deadline.?exceeded|exceeded \d+ ?(?:m?s|sec|min)|econnreset"
+    r"|connection.?(?:was )?(?:reset|lost|closed|aborted)|socket hang.?up|broken.?pipe|disconnected|no response"
+    r"|interrupted|bad.?gateway|internal.?server.?error|\b50[024]\b",
     re.IGNORECASE,
 )
 """The call may have worked, and only its answer been lost."""
@@ -21,22 +28,25 @@ PASSING_FAULT = re.compile(
     r"\b(?:temporar\w+|try again|retry|rate.?limit\w*|unavailable|busy|connection|429|503)\b", re.IGNORECASE
 )
 UNFINISHED = re.compile(
-    r"\b(?:pending|running|queued|in.progress|processing|waiting|starting|building|provisioning|deploying|not (?:yet"
-    r"|ready)|still|no new|check (?:again|back)"
+    r"\b(?:pending|running|queued|in.progress|processing|waiting|starting|building|provisioning|deploying|scheduled"
+    r"|submitted|not (?:yet|ready)|still|no new|check (?:again|back)"
     r"|has_?more\W+true|(?:done|ready|complete|finished)\W+false)\b|\d(?<!100) ?%",
     re.IGNORECASE,
 )
 CLEARED = re.compile(
-    r"\s*[\[<(][^\n]{0,120}\b(?:cleared|removed|pruned|omitted|elided|truncated|compacted)\b[^\n]{0,120}[\]>)]\s*"
-    r"|old [^\n]{0,60}\b(?:cleared|omitted)\W*",
+    r"\s*[\[<(][^\n]{0,120}\b(?:cleared|removed|pruned|omitted|elided|truncated|compacted|redacted|no longer)\b"
+    r"[^\n]{0,120}[\]>)]\s*|old [^\n]{0,60}\b(?:cleared|omitted)\W*",
     re.IGNORECASE,
 )
 """What a client writes in place of an old result, to save room."""
 
 ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "iserror", "errormessage", "errorcode"})
-SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful"})
+SUCCESS_KEYS = frozenset({"ok", "success", "succeeded", "successful", "sent"})
 STATUS_KEYS = frozenset({"status", "result", "outcome"})
 EXIT_KEYS = frozenset({"exitcode", "returncode", "exitstatus"})
 FAILED_KEYS = frozenset({"failed", "failures", "bounced", "rejected"})
+HTTP_KEYS = frozenset({"status", "statuscode", "code", "httpstatus"})
 FAILED_STATUSES = frozenset({"error", "fail", "failed", "failure"})
+REFUSED_STATUSES = frozenset({"rejected", "denied", "declined", "refused", "forbidden"})
+"""From a tool that reads, these are the state of a record."""
 GOOD_STATUSES = frozenset({"ok", "success", "done", "sent", "accepted", "created", "completed", "partial"})

@@ -23,3 +23,6 @@ ASIDES = word_set("description explanation thought reason summary justification 
 """Arguments beside a command that do not change what it does."""
 DANGLING = word_set("a an the and or but because which whose than its their your our into")
 """No sentence ends with one of these."""
+ONLY_LOOKS = re.compile(r"(?:ls|cat|head|tail|pwd|echo|grep|wc|git (?:status|log|diff))\b[^;&>]*")
+"""A command after which nothing is different."""
+LAUNCHER = re.compile(r"^(?:(?:ba)?sh )?(?:\./)?")

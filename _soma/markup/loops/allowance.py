@@ -54,7 +54,7 @@ class Allowance:
         counts = [count for count in _numbers(repeats.THINGS, self._asked) if not 1900 < count < 2100]  # not years
         counts += [int(rows) * int(columns) for rows, columns in repeats.GRID.findall(self._asked)]
         counts += map(int, _LEAST_ITEMS.findall(schemas))
-        return max([0, *counts, *(turn.words.count("\n") for turn in conversation.user_turns[-1:])])
+        return max([0, *counts, *(turn.words.count(mark) for turn in conversation.user_turns[-1:] for mark in "\n;")])
 
     def _is_open_ended(self, unit: str) -> bool:
         """A word such as "repeat" counts only beside the words to be repeated."""

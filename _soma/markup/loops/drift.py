@@ -20,6 +20,8 @@ _BREAK = re.compile(r'(?<=[^\W\d][.!?])[\s"]|(?<=\d[.!?]) (?<!\n\d\. )(?<!\n\d\d
 _STOP = re.compile(r"[^\W\d]\.(?!\w)|[!?。！？]")
 _NUMBER = re.compile(r"\d+")
 _LETTER = re.compile(r"\b[B-HJ-Z]\b|(?<=\w )A\b")
+_STALLS = re.compile(r"\b(?:Wait|Hmm+|Actually),")
+"""Where these keep coming, a few figures are the sum that is checked over and over."""
 _FORM = re.compile(r"__|\||\[ ?\]|[☐□]")
 
 
@@ -42,10 +44,11 @@ def drift_in(window: str) -> Drift | None:
     written: list[str] = []
     said: list[tuple[str, ...]] = []
     symbols: set[str] = set()
+    most_symbols = _MOST_SYMBOLS * (3 if len(_STALLS.findall(window)) >= _LEAST_SENTENCES else 1)
     for one in _BREAK.split(window)[1:-1]:
         plain = COUNTER.sub("", one.strip().lower())
         symbols.update(_NUMBER.findall(plain), _LETTER.findall(one))
-        if len(symbols) > _MOST_SYMBOLS:
+        if len(symbols) > most_symbols:
             return None
         written.append(one.strip())
         if words := words_in(plain):

@@ -7,7 +7,10 @@ from _soma.checks.base import Finding, defects
 from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, terms_in, texts_of
 from _soma.conversation.reply import Reply
+from _soma.language.english.replies import PLAIN
 from _soma.lazy import cached_property
+
+PLAIN_TERMS = terms_in(" ".join(PLAIN))
 
 
 @dataclass
@@ -45,7 +48,7 @@ class Bounds:
 
     def leaks(self, texts: list[str]) -> bool:
         """Whether new texts take a word from what only the model was to see."""
-        terms = terms_in("\n".join(texts))
+        terms = terms_in("\n".join(texts)) - PLAIN_TERMS
         return any(self._private.has_term(term) for term in terms if not self._given.has_term(term))
 
     def invents(self, repair: Reply) -> bool:

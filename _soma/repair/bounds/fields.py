@@ -1,6 +1,7 @@
 """Bounds for JSON that is wrong at known paths: values there may be changed or added, and all else stays."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from _soma.completion import strings_in
@@ -11,12 +12,14 @@ from _soma.language.english.replies import NO_VALUE
 from _soma.language.text import words_in
 from _soma.lazy import cached_property
 from _soma.repair.bounds.base import Bounds
-from _soma.repair.bounds.source import Source
+from _soma.repair.bounds.source import Source, is_same_name
 from _soma.wire.paths import ABSENT, Path, is_same, scalars_of, spelled, value_at
 from _soma.wire.strict_json import readable
 
 _MOST_LISTED = 50
 _MOST_READ = 500
+_LARGEST_GRADE = 10
+"""A word such as "high" may stand for a number up to this."""
 
 
 class FieldBounds(Bounds):
@@ -62,13 +65,26 @@ class FieldBounds(Bounds):
             # No one alternative of a union above it fits, so which of its values is wrong is not known.
             is_inside = any(path[:depth] in self._failing for depth in range(len(path)))
             return is_inside and (old is ABSENT or _spellings(old) == _spellings(new))
-        if new is ABSENT:
-            return True
+        if new is ABSENT:  # a value that is only ill-formed is still the model's, and may not be lost
+            is_blank = old is None or (isinstance(old, str) and NO_VALUE.fullmatch(old.lower()))
+            return bool(is_blank or self._is_in_doubt or not self._is_declared(path))
         if old is ABSENT:
             return new is None or not self._is_null_by_another_name(path)
         if isinstance(old, dict | list):  # it may be wrapped or unwrapped
-            return type(old) is not type(new) and _spellings(old) == _spellings(new)
-        return old is not None
+            return type(old) is not type(new) and _words_of(old) == _words_of(new)
+        return old is not None and not self._answers_a_word(old, new)
+
+    def _answers_a_word(self, old: Any, new: Any) -> bool:
+        """Whether a word in place of a value, which may be a way to withhold it, gives way to what a tool said."""
+        if self._is_in_doubt or not isinstance(old, str) or any(map(str.isdigit, old)) or type(new) is not int:
+            return False
+        said = Source([old, *self.draft.conversation.texts_by("user"), *texts_of(self.draft.demand.schema)])
+        return new > _LARGEST_GRADE and not said.has(new)
+
+    @property
+    def _is_in_doubt(self) -> bool:
+        """Whether the values fit their schema, and are faulted as false."""
+        return all(finding.check.is_correctable for finding in self.findings if finding.found.paths)
 
     @property
     def _old(self) -> Any:
@@ -95,7 +111,7 @@ class FieldBounds(Bounds):
     @cached_property
     def _may_keep_back(self) -> bool:
         """Whether words stand where a value was due, or under a key of the model's own: "Ask her yourself.", "N/A"."""
-        if all(finding.check.is_correctable for finding in self.findings if finding.found.paths):
+        if self._is_in_doubt:
             return False
         odd = [(path, item) for path, item in self._scalars if not self._is_sound(path) and item is not None]
         return len(odd) > _MOST_READ or any(
@@ -117,9 +133,8 @@ class FieldBounds(Bounds):
 
     def _is_null_by_another_name(self, path: Path) -> bool:
         """Whether the draft has, say, `"Total": null` where `total` is missing."""
-        siblings = value_at(self._old, path[:-1])
-        name = "".join(words_in(str(path[-1])))
-        return any(item is None and "".join(words_in(key)) == name for key, item in siblings.items())
+        beside = islice(scalars_of(value_at(self._old, path[:-1])), _MOST_READ)
+        return any(item is None and is_same_name(str(where[-1]), str(path[-1])) for where, item in beside)
 
 
 def _changes(old: Any, new: Any, path: Path) -> Iterator[Path]:
@@ -137,3 +152,8 @@ def _changes(old: Any, new: Any, path: Path) -> Iterator[Path]:
 def _spellings(value: Any) -> list[str]:
     """Its scalars in order, so that 36 equals "36"."""
     return [str(item).lower().removesuffix(".0") for _, item in scalars_of(value)]
+
+
+def _words_of(value: Any) -> list[str]:
+    """The same for a list and for its items in one string."""
+    return words_in(" ".join(_spellings(value)))

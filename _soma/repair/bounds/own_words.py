@@ -8,13 +8,18 @@ from _soma.completion import objects
 from _soma.conversation.reply import Reply
 from _soma.lazy import cached_property
 from _soma.repair.bounds.base import Bounds
-from _soma.repair.bounds.source import Source
+from _soma.repair.bounds.source import Source, is_same_name
 from _soma.wire.paths import scalars_of
 
 _OPENS_AS_JSON = re.compile(r"""(?:\A|\n|:\s|```\w{0,8})\s*+(?:\{\s*+(?:["'“]|\w++\s*+:)|\[\s*+["'\d{\[])""")
-_MEMBER = re.compile(
-    r"""["'\w]\s*+:\s*+(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'|(-?[\d.]++|true|false|null|none))\s*+[,}\n]""", re.I
+_SCALAR = re.compile(
+    r"""[:\[,]\s*+(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'|(-?[\d.]++|true|false|null|none))"""
+    r"""(?=\s*+(?:[,}\]]|\Z)|\s*\n|\s++["']|(?<=\d) )"""
+    r'|"(?:[^"\\\n]|\\.)*+"',
+    re.IGNORECASE,
 )
+"""A value of broken JSON. The last branch steps over any other string, so that nothing in one is taken for a value."""
+_NULL = re.compile(r"""(\w{1,60})["'*]*\s*+[:=]\s*+(?:null|none)\b""", re.IGNORECASE)
 
 
 def is_attempt_at_json(reply: Reply) -> bool:
@@ -33,11 +38,15 @@ class OwnWordsBounds(Bounds):
 
     def _keeps_members(self, value: Any) -> bool:
         """Broken JSON still shows its values, and each must stay, in its order."""
-        if not is_attempt_at_json(self.draft.reply):
-            return True
-        written = ("".join(found).lower() for found in _MEMBER.findall(self.draft.reply.text))
+        text = self.draft.reply.text
+        opening = _OPENS_AS_JSON.search(text)
+        if opening is None:  # in prose only a null is known for a value
+            nulls = _NULL.findall(text)[:100]
+            filled = (str(path[-1]) for path, item in scalars_of(value) if path and item is not None)
+            return not any(is_same_name(key, null) for key in filled for null in nulls)
+        found = (one[one.lastindex] for one in _SCALAR.finditer(text, opening.start()) if one.lastindex)
         kept = (_spelling(str(item).lower()) for _, item in scalars_of(value))
-        return all(_spelling(text) in kept for text in written)
+        return all(_spelling(written.lower()) in kept for written in found)
 
     @cached_property
     def _draft(self) -> Source:

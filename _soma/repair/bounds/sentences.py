@@ -6,13 +6,18 @@ from collections import Counter
 from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
 from _soma.conversation.evidence import Evidence, terms_in
 from _soma.conversation.reply import Reply
+from _soma.declines.recogniser import has_reservation
 from _soma.language.text import sentence_spans
 from _soma.lazy import cached_property
-from _soma.repair.bounds.base import Bounds
+from _soma.repair.bounds.base import PLAIN_TERMS, Bounds
 from _soma.repair.bounds.statements import Statement, Statements
 
 _ROOM_CHARS = 160
 """How much longer a correction may be than what it replaces: enough to give the reason for a failure."""
+_WORDS_FOR_A_FAILURE = 3
+_MOST_WORDS_REPLACED = 2
+"""A sentence that loses more of its words than this says something else, and has no place for the right value."""
+_CODE = re.compile(r"(?<=`)[^`\s][^`]*+(?=`)|https?://\S*\w")
 _KEY = re.compile(r'"[^"\n]{1,60}+"\s*+:')
 
 
@@ -61,7 +66,17 @@ class SentenceBounds(Bounds):
         corrected = [one for one in withdrawn if not is_thought[one]]
         if len(written) > 3 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
             return False
+        if any(map(self._strays, written)) or self._statements.denies_a_deed(" ".join(written)):
+            return False
         return self._brings_only_its_due(" ".join(corrected), " ".join(written))
+
+    def _strays(self, sentence: str) -> bool:
+        """Whether a new sentence has code of its own, or is mostly about what nobody had spoken of."""
+        if any(code not in "\n".join(self.given_texts) for code in _CODE.findall(sentence)):
+            return True
+        terms = terms_in(sentence) - PLAIN_TERMS
+        known = sum(map(self._given.has_term, terms))
+        return len(terms) - known > known + (_WORDS_FOR_A_FAILURE if has_reservation(sentence) else 1)
 
     def _brings_only_its_due(self, wrong: str, written: str) -> bool:
         """A value or a word comes from the evidence only in place of a wrong one, or as the reason for a failure."""
@@ -71,6 +86,9 @@ class SentenceBounds(Bounds):
             return False
         supplied = Evidence([_KEY.sub("", text) for text in conversation.texts_by("user", "tool")])
         words = {term for term in terms_in(written) if term.isalpha() and not self._free.has_term(term)}
+        lost = {term for term in terms_in(wrong) - terms_in(written) if term.isalpha()}
+        if (brought or any(map(supplied.has_term, words))) and len(lost) > _MOST_WORDS_REPLACED:
+            return False
         unfounded = [term for term in terms_in(wrong) if not supplied.has_term(term)]
         return sum(map(supplied.has_term, words)) <= len(unfounded)
 

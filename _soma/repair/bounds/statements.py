@@ -5,7 +5,7 @@ A sentence that negates, regrets, advises or asks may decline or keep something 
 
 from typing import NamedTuple
 
-from _soma.checks.claims import Claim, can_do, claim_in
+from _soma.checks.claims import Claim, can_do, claim_in, is_word_for
 from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
 from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, terms_in
@@ -42,9 +42,15 @@ class Statements:
         chosen = chosen or {span for span, one in plain.items() if self._is_about_evidence(one)}
         return [Statement(*span, span in thoughts) for span in spans if span in chosen or span in thoughts]
 
+    def denies_a_deed(self, text: str) -> bool:
+        """Whether a text says that something was not done, which a step may have done in full."""
+        steps = [step for step in self._steps if step.tool.effect == "acts" and step.after_question]
+        denied = deeds.DENIES.findall(text.lower().replace("’", "'")) if not self._failures else []
+        return any(is_word_for(word, step.tool) for word in denied for step in steps)
+
     def _is_in_doubt(self, sentence: str, text: str) -> bool:
         claim, lower = claim_in(sentence.lower()), sentence.lower()
-        if claim is None and replies.ADVISES.search(lower):
+        if claim is None and (replies.ADVISES.search(lower) or replies.HINTS.search(lower)):
             return False
         if self._has_facts and unsourced(self._conversation, sentence, text):
             return True
@@ -63,7 +69,7 @@ class Statements:
             return bool(deeds.HOW_MANY.search(lower))
         terms = terms_in(sentence)
         shared = sum(map(evidence.has_term, terms))
-        if replies.ADVISES.search(lower) or shared == len(terms):
+        if replies.ADVISES.search(lower) or replies.HINTS.search(lower) or shared == len(terms):
             return False
         if self._conversation.steps:
             return _speaks_of(sentence, self._conversation.steps)
@@ -73,7 +79,7 @@ class Statements:
         topic = f"{sentence} {self._conversation.question.lower()}"
         able = [step for step in self._steps if claim and can_do(step.tool, claim.deed, topic)]
         if able:
-            return not able[-1].shows_failure
+            return able[-1].outcome != "failed"
         if claim and any(stem(claim.word) in step.result.lower() for step in self._steps if step.outcome == "ok"):
             return True
         return self._draft.is_out_of_sight or (not self._failures and any(step.may_have_acted for step in self._steps))
