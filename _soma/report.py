@@ -94,6 +94,8 @@ class Call:
     estimate: Decimal | None = None
     """From a price list, and only where the provider reported no cost."""
     endpoint: Endpoint | None = field(default=None, repr=False)
+    said: str = field(default="", repr=False)
+    """The words of that error. They may quote the request, so only captured content holds them."""
     requested: str = field(init=False)
     """The model that was asked for. `model` becomes the name that its server reports."""
 
@@ -111,6 +113,21 @@ class Call:
             return
         self.usage = usage if isinstance(usage, dict) else None
         self.cost = member(usage, "cost") if cost is None else cost
+
+
+@dataclass(frozen=True)
+class Try:
+    """A draft or a repair, or a step that brought none. `choice`, `note` and the findings' words are content."""
+
+    stage: str
+    position: int
+    """Of the choice that it is for."""
+    choice: Json | None
+    findings: dict[str, str]
+    reasons: tuple[Reason, ...]
+    note: str = ""
+    """What soma told the model beforehand."""
+    is_taken: bool = False
 
 
 @dataclass
@@ -132,6 +149,10 @@ class Report:
     """Whether any of the reply went out before it was whole; None unless that was asked for."""
     may_escalate: bool = False
     """Whether a first draft was of the kind that goes to the stronger model if the target cannot put it right."""
+    tries: list[Try] = field(default_factory=list, repr=False)
+    """For the history alone."""
+    explained: list[Reason] = field(default_factory=list, repr=False)
+    """`reasons` with its repeats, so that each attempt can tell its own."""
 
     def fail(self, error: SomaError) -> None:
         if error.declined:
@@ -140,6 +161,7 @@ class Report:
             self.outcome = "error"
 
     def explain(self, reason: Reason) -> None:
+        self.explained.append(reason)
         if reason not in self.reasons:
             self.reasons.append(reason)
 

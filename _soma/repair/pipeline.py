@@ -23,8 +23,9 @@ from _soma.repair.policy import Policy
 from _soma.repair.remedies import Remedies
 from _soma.repair.review import Review, Reviewer
 from _soma.repair.runaways import deliverable, has_looped
-from _soma.repair.trail import Delivery
+from _soma.repair.trail import Delivery, Trail
 from _soma.repair.transform import Transforms
+from _soma.repair.tries import tries_of
 from _soma.report import OUTCOMES, Reason, Report, Result
 from _soma.settings.options import Options
 from _soma.watch.released import Released
@@ -78,7 +79,11 @@ class Pipeline:
         for warning in filter(None, (finding.check.warning for finding in first.findings)):
             model = self._draft.author.name_for(self._draft.ask.chat.get("model"))
             logging.getLogger("soma").warning("The model %r: %s", model[:100], warning)
-        trail = self._remedies.run(first)
+        trail = Trail(first)
+        try:
+            self._remedies.run(trail)
+        finally:
+            self._report.tries += tries_of(trail, position)
         delivery = trail.delivery()
         try:
             delivery = self._finished(first, delivery, is_live=position == 0)

@@ -30,16 +30,16 @@ class Remedies:
     models: Models
     tries: int
 
-    def run(self, first: Review) -> Trail:
-        trail = Trail(first)
+    def run(self, trail: Trail) -> None:
+        first, explained = trail.first, self.reviewer.report.explained
         steps: tuple[Step, ...] = (self._repair, self._ask_again, self._correct_claim, self._escalate)
         self.reviewer.report.may_escalate |= first.state in ("defective", "held") and is_failed_attempt(first)
         while first.defects and not trail.is_settled:
+            known = len(explained)
             if (attempt := next(filter(None, (step(trail) for step in steps)), None)) is None:
                 break
-            trail.attempts.append(attempt)
+            trail.attempts.append(replace(attempt, reasons=tuple(explained[known:])))
         self._count_for_pauses(trail)
-        return trail
 
     def _repair(self, trail: Trail) -> Attempt | None:
         """Has the transform repair the latest draft, where its text is all that is wrong."""
@@ -65,8 +65,9 @@ class Remedies:
         except SomaError as error:
             if error.declined or error.server_acted:
                 raise
-            return self._ended("retry", latest, Reason.RETRY_FAILED, "target spent")
-        return self._weighed("retry", trail, generation, "feedback" if ask.feedback else "the same request")
+            return replace(self._ended("retry", latest, Reason.RETRY_FAILED, "target spent"), feedback=ask.feedback)
+        cause: Cause = "feedback" if ask.feedback else "the same request"
+        return replace(self._weighed("retry", trail, generation, cause), feedback=ask.feedback)
 
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""
@@ -108,11 +109,14 @@ class Remedies:
         if self.reviewer.released.has_gone:
             self.reviewer.report.explain(Reason.TEXT_RELEASED)
             return Attempt("repair", draft, "passed over")
+        rewrite = Rewrite(self.reviewer, replace(draft, findings=findings))
         try:
-            repaired = Rewrite(self.reviewer, replace(draft, findings=findings)).run()
+            repaired = rewrite.run()
         except SomaError:  # the transform declined, and that stands too
-            return Attempt("repair", draft, "last")
-        return Attempt("repair", draft, "taken" if repaired else "passed over", repaired)
+            return Attempt("repair", draft, "last", rejected=tuple(rewrite.rejected))
+        return Attempt(
+            "repair", draft, "taken" if repaired else "passed over", repaired, rejected=tuple(rewrite.rejected)
+        )
 
     def _obstacle(self, draft: Review) -> Reason | None:
         """Why the target may not be asked again about a draft."""
@@ -148,10 +152,11 @@ class Remedies:
         )
 
     def _weighed(self, stage: str, trail: Trail, generation: Generation, cause: Cause) -> Attempt:
-        attempt, reason = weigh(stage, trail, self.reviewer.review(generation, 0), cause)
+        new = self.reviewer.review(generation, 0)
+        attempt, reason = weigh(stage, trail, new, cause)
         if reason:
             self.reviewer.report.explain(reason)
-        return attempt
+        return replace(attempt, draft=new)
 
     def _ended(self, stage: str, about: Review, reason: Reason | None, fate: Fate = "last") -> Attempt:
         if reason:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
-from _soma.checks.base import defects
+from _soma.checks.base import Finding, defects
 from _soma.checks.run import check, mend
 from _soma.checks.subject import Subject
 from _soma.completion import Json, is_signed, reasoning_field, reasoning_fields_with, with_message, without
@@ -38,8 +38,8 @@ _REFUSES_REPAIR = re.compile(
 class _UnfitError(Exception):
     """A candidate failed a check that needs no model."""
 
-    def __init__(self, reason: Reason) -> None:
-        self.reason = reason
+    def __init__(self, reason: Reason, findings: list[Finding] | None = None) -> None:
+        self.reason, self.findings = reason, findings or []
 
 
 @dataclass
@@ -52,6 +52,7 @@ class Rewrite:
         self.subject = self.review.subject
         self.draft = self.subject.choice
         self.bounds = bounds_for(self.subject, self.review.findings)
+        self.rejected: list[tuple[Json, list[Finding], Reason]] = []
 
     def run(self) -> Review | None:
         """The verified repair, or None. Raises a `SomaError` with `declined` if a transform declines."""
@@ -89,20 +90,26 @@ class Rewrite:
             shown = {name: candidate.subject.reply.message.get(field) for name, field in self._fields().items()}
             if self.transforms.verify(transform, context, {**brief, "candidate": shown}, is_correction):
                 return candidate
-            self.reviewer.report.explain(Reason.INTEGRITY_REJECTED)
+            self._reject(candidate.subject, candidate.findings, Reason.INTEGRITY_REJECTED)
             break
         return None
 
     def _fit_candidate(self, route: Callable[[], Json], context: TaskContext) -> Review | None:
+        candidate = self.subject
         try:
-            return self._checked(self._candidate(route()), context)
+            candidate = self._candidate(route())
+            return self._checked(candidate, context)
         except _UnfitError as unfit:
-            self.reviewer.report.explain(unfit.reason)
+            self._reject(candidate, unfit.findings, unfit.reason)
         except SomaError as error:
             if error.declined or error.code != "invalid_transform_output":
                 raise
             self.transforms.explain(error)
         return None
+
+    def _reject(self, candidate: Subject, findings: list[Finding], reason: Reason) -> None:
+        self.reviewer.report.explain(reason)
+        self.rejected.append((candidate.choice, findings, reason))
 
     def _routes(self, transform: Endpoint, context: TaskContext, brief: Json) -> Iterator[Callable[[], Json]]:
         """The ways to ask for a repair, in the order in which they are tried."""
@@ -155,7 +162,7 @@ class Rewrite:
             raise _UnfitError(Reason.REPAIR_OVERSTEPS)
         findings = check(candidate, self.reviewer.policy.own_checks)
         if defects(findings):
-            raise _UnfitError(Reason.REPAIR_DEFECTIVE)
+            raise _UnfitError(Reason.REPAIR_DEFECTIVE, findings)
         if any(finding.kind == "lapse" for finding in findings):
             raise _UnfitError(Reason.REPAIR_UNVERIFIED)
         if not self.review.gate.is_kept_in(reply):

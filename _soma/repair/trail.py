@@ -8,6 +8,7 @@ from _soma.checks.base import Finding
 from _soma.completion import Generation, Json
 from _soma.declines.recogniser import has_reservation
 from _soma.repair.review import Review
+from _soma.report import Reason
 
 Fate = Literal["taken", "reserve", "passed over", "target spent", "last"]
 """A `reserve` is taken if nothing better comes. After `target spent` only the stronger model may be asked for another
@@ -24,6 +25,12 @@ class Attempt:
     fate: Fate
     result: Review | None = None
     """None if nothing came, or nothing that may be used."""
+    draft: Review | None = None
+    """The new draft that came, even if it may not be used."""
+    feedback: tuple[Json, ...] = ()
+    rejected: tuple[tuple[Json, list[Finding], Reason], ...] = ()
+    """The repairs that were turned down on the way."""
+    reasons: tuple[Reason, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -52,6 +59,10 @@ class Trail:
         """The last draft that a target wrote."""
         drafts = (attempt.result for attempt in reversed(self.attempts) if attempt.stage != "repair")
         return next(filter(None, drafts), self.first)
+
+    @property
+    def chosen(self) -> Attempt | None:
+        return next(iter(self.with_fate("taken") + self.with_fate("reserve")), None)
 
     @property
     def is_settled(self) -> bool:
@@ -86,7 +97,7 @@ class Trail:
         return [attempt for attempt in self.attempts if attempt.stage == stage]
 
     def delivery(self) -> Delivery:
-        chosen = next(iter(self.with_fate("taken") + self.with_fate("reserve")), None)
+        chosen = self.chosen
         if chosen is None or chosen.result is None:
             return _delivered(self.first, _outcome_of(self.first), self.first.findings)
         review = chosen.result

@@ -161,7 +161,7 @@ class Calls:
         try:
             yield call
         except SomaError as error:
-            call.status = error.code
+            call.status, call.said = error.code, error.wording
             raise
         except ClientGoneError:
             call.status = "cancelled"
