@@ -43,3 +43,5 @@ class Entry:
     draft: Json | None = None
     delivered: Json | None = None
     """In observe mode: what the mends would have made of the draft."""
+    said: str = ""
+    """The wording of `error`."""

@@ -153,7 +153,7 @@ class Exchange:
     def _record(self, status: int, error: SomaError | None) -> None:
         entry = self._entry
         entry.status, entry.error, entry.seconds = status, error.code if error else None, self._watch.elapsed()
-        entry.in_stream = self._early.started
+        entry.in_stream, entry.said = self._early.started, error.wording if error else ""
         if self._observation:
             self.gateway.observer.record_later(entry, self._observation)
         else:

@@ -17,12 +17,12 @@ from prometheus_client import CONTENT_TYPE_LATEST
 
 from _soma import __version__
 from _soma.checks.catalogue import MENDS, meanings
-from _soma.completion import Json
+from _soma.completion import Json, without
 from _soma.errors import SomaError, invalid_request
-from _soma.record.history.content import case_of, texts_of
+from _soma.record.history.content import case_of, in_words, texts_of
 from _soma.record.history.filters import Filter
 from _soma.record.history.reader import NEWEST
-from _soma.record.history.rows import RESULTS
+from _soma.record.history.rows import FELL_BACK, RESULTS
 from _soma.record.history.totals import PERIODS, Window
 from _soma.record.history.writer import keep_seconds
 from _soma.report import Reason
@@ -34,7 +34,18 @@ from _soma.wire.strict_json import dumps
 _ROWS, _MOST_ROWS = 200, 1000
 _PREVIEW_CHARS = 6000
 _FLUSH_SECONDS = 0.5
-_SCRIPTS = ("format.js", "diff.js", "address.js", "figures.js", "detail.js", "list.js", "main.js")
+_OF_A_TURN = ("number", "turn", "result", "tools")
+_SCRIPTS = (
+    "format.js",
+    "diff.js",
+    "address.js",
+    "figures.js",
+    "tries.js",
+    "turns.js",
+    "detail.js",
+    "list.js",
+    "main.js",
+)
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Referrer-Policy": "no-referrer"}
 
 routes = Blueprint("insight", __name__)
@@ -60,7 +71,8 @@ def data() -> Response:
     config, query = gateway.config, request.args
     seconds = min(PERIODS[_choices("period", PERIODS, "day")[0]], keep_seconds(config))
     window = Window.last(seconds, time.time())
-    wanted = Filter(query.get("model"), query.get("finding"), _choices("result", RESULTS), query.get("search", ""))
+    results = _choices("result", (*RESULTS, FELL_BACK))
+    wanted = Filter(query.get("model"), query.get("finding"), results, query.get("search", ""))
     source, _, after = query.get("after", "").partition(":")
     continues = source == _source(gateway) and _is_number(after)
     limit, before = min(_number("limit", _ROWS), _MOST_ROWS), _number("before", NEWEST)
@@ -79,7 +91,7 @@ def data() -> Response:
             "models": models,
             "cursor": f"{_source(gateway)}:{rows[0]['number'] if rows else after if continues else 0}",
             "continues": continues,
-            "requests": listed,
+            "requests": [without(row, "links") for row in listed],
             "more": len(rows) > limit,
         }
     )
@@ -87,10 +99,10 @@ def data() -> Response:
 
 @routes.get("/inspect/requests/<int:number>")
 def detail(number: int) -> Response:
+    gateway: Gateway = g.exchange.gateway
     row, content = _record(number)
-    if content:
-        row |= {"content": texts_of(content), "details": content["details"], "has_case": bool(case_of(row, content))}
-    return _json(row)
+    turns = [{name: turn[name] for name in _OF_A_TURN} for turn in gateway.history.conversation(row)]
+    return _json(without(in_words(row, content) if content else row, "links") | {"conversation": turns})
 
 
 @routes.get("/inspect/requests/<int:number>/case")

@@ -16,7 +16,7 @@ import requests
 
 from _soma.report import Reason
 from bench import nginx, servers
-from tests.support.insight import recorded, scrape, snapshot
+from tests.support.insight import converse, recorded, scrape, snapshot
 from tests.support.proxy import PERSON, QUESTION, WEATHER
 from tests.support.shared_data import ROOT
 from tests.support.upstream import NO, PASS, Raw, call, calls, chunk, http_error, says, sse
@@ -94,7 +94,7 @@ def test_a_repair_shows_what_was_wrong_its_calls_and_its_diff(page, busy):
     expect(page.locator(".call > :first-child")).to_contain_text(["target", "repair", "integrity"])
     expect(page.locator("del")).to_have_text('"old"')
     expect(page.locator("ins")).to_have_text("36")
-    expect(page.locator("#fixed b")).to_have_text("33.3%")
+    expect(page.locator("#fixed b")).to_have_text("50.0%")
     expect(page.locator("#cost b")).to_have_text("≥$0.25")
     expect(page.locator("#tokens")).to_contain_text("had no count")
 
@@ -237,8 +237,9 @@ def test_a_withheld_draft_and_a_stream_that_failed_are_called_that(page, start_p
     upstream.script(target=[cut, says('{"name": "Ada"}')], decline=NO, repair=says('{"name": "Ada", "age": 77}'))
     assert (proxy.chat(stream=True).status, proxy.chat(response_format=PERSON).status) == (200, 502)
     page.goto(f"{proxy.origin}/inspect")
-    expect(page.locator("#detail")).to_contain_text("Draft, not delivered")
-    expect(page.locator("#detail")).to_contain_text(Reason.REPAIR_INVENTS.meaning)
+    expect(page.locator("#tries .badge").first).to_have_text("not delivered")
+    expect(page.locator("#tries li").nth(1)).to_contain_text(Reason.REPAIR_INVENTS.meaning)
+    expect(page.locator("#tries ins").first).to_contain_text("77")
     page.keyboard.press("ArrowDown")
     expect(page.locator("#detail")).to_contain_text("HTTP 200, then the reply failed")
 
@@ -267,7 +268,7 @@ def test_the_key_is_asked_for_and_is_in_no_url_or_cookie(page, start_proxy, upst
     expect(page.get_by_role("alert")).to_contain_text("not this soma's key")
     page.locator("#key").fill("own-key")
     page.keyboard.press("Enter")
-    expect(page.locator("main")).to_be_visible()
+    expect(page.locator("#periods button").first).to_be_focused()
     page.reload()
     expect(page.locator("#welcome")).to_contain_text("SOMA_API_KEY")
     proxy.chat()
@@ -350,3 +351,114 @@ def test_the_share_escalated_stands_beside_what_would_be(page, start_proxy, upst
     page.goto(f"{proxy.origin}/inspect")
     expect(page.locator("#escalated")).to_have_text("Escalated50.0%1 of 2 · 1 fixed10 tokens · $0.25")
     expect(page.locator("#would-escalate")).to_contain_text("100.0%1 of 1")
+
+
+def tab_to(page, target, key="Tab", most=8):
+    for _ in range(most):
+        page.keyboard.press(key)
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    pytest.fail(f"{most} presses of {key} did not reach {target}")
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_turn_seven_is_found_read_and_left_for_turn_eight_by_keyboard(page, start_proxy, upstream, tmp_path, width):
+    proxy = start_proxy(SOMA_MODE="checks", SOMA_CAPTURE=True)
+    run = converse(proxy, upstream, wrong=json.dumps({MARKUP.replace('"', "'"): 1}))
+    list(
+        zip(
+            run,
+            converse(proxy, upstream, task="Another conversation.", headers={"X-Soma-Mode": "observe"}),
+            strict=True,
+        )
+    )
+    recorded(proxy, 24)
+    page.set_viewport_size({"width": width, "height": 740})
+    page.goto(f"{proxy.origin}/inspect")
+    expect(page.locator("#requests li")).to_have_count(24)
+    tab_to(page, page.locator("#skip"), most=1)
+    page.keyboard.press("Enter")
+    page.keyboard.type("get_time each city")
+    expect(page.locator("#requests .name")).to_have_text(["Turn 3 · m"])
+    tab_to(page, page.locator("#requests button"), most=1)
+    page.keyboard.press("Enter")
+    turn, tries = page.locator("#turn :checked"), page.locator("#tries li")
+    for number in range(4, 8):
+        expect(turn).to_contain_text(f"Turn {number - 1} of 12")
+        page.keyboard.press("ArrowRight")
+    expect(turn).to_have_text("Turn 7 of 12 · retried · get_weather")
+    expect(page.locator("#turn")).to_be_in_viewport()
+    page.screenshot(path=tmp_path / "turn.png")
+
+    expect(tries.locator(".badge")).to_have_text(["not taken", "not taken", "taken: no check faulted it"])
+    notes = ["<img src=x", "Make the call again now", "must be of type string"]
+    drafts = ["</script><script>", '{"city": 7}', '{"city": "City 7"}']
+    for place, (note, draft) in enumerate(zip(notes, drafts, strict=True)):
+        tab_to(page, tries.nth(place), most=4)
+        expect(tries.nth(place)).to_be_in_viewport()
+        expect(tries.nth(place)).to_contain_text(note)
+        expect(tries.nth(place).locator("pre").last).to_contain_text(draft)
+    expect(tries.nth(1)).to_contain_text(Reason.RETRY_REPEATED.meaning)
+    page.screenshot(path=tmp_path / "tries.png", full_page=True)
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert (page.evaluate("window.ran"), page.locator("img").count(), page.locator("script").count()) == (None, 0, 1)
+
+    page.keyboard.press("ArrowRight")
+    expect(turn).to_contain_text("Turn 8 of 12")
+    expect(page.locator("#detail pre").last).to_contain_text("City 8")
+    expect(page.locator("#next-turn")).to_be_focused()
+    expect(page.locator("#next-turn")).to_be_in_viewport()
+    page.goto(page.url)
+    expect(turn).to_contain_text("Turn 8 of 12")
+    expect(page.locator("#detail h2")).to_be_in_viewport()
+
+
+def test_a_long_list_is_one_tab_stop_and_a_double_click_doubles_no_row(page, start_proxy, upstream):
+    proxy = start_proxy(SOMA_MODE="checks", SOMA_CAPTURE=True)
+    upstream.script(target=says("Hi"))
+    for _ in range(210):
+        proxy.chat()
+    page.goto(f"{proxy.origin}/inspect?period=ever&model=m")
+    expect(page.locator("#periods [aria-pressed=true]")).to_have_text("day")
+    assert page.url.endswith("/inspect?model=m")
+    page.locator("#search").focus()
+    tab_to(page, page.get_by_role("button", name="Download as a case"), most=3)
+    page.evaluate("Promise.all([showOlder(), showOlder()])")
+    expect(page.locator("#requests li")).to_have_count(200)
+
+
+def test_a_request_that_was_chosen_while_soma_was_away_is_shown_once_it_is_back(page, busy):
+    page.goto(f"{busy.origin}/inspect")
+    expect(page.locator("#detail h2")).to_have_text("Repaired, then verified")
+    page.route("**/inspect/*/**", lambda route: route.abort())
+    page.route("**/inspect/data*", lambda route: route.abort())
+    page.locator("#requests button").nth(1).click()
+    expect(page.locator("#detail")).to_have_text("soma is not answering.")
+    page.unroute_all()
+    expect(page.locator("#detail .said")).to_have_text("The server says no.")
+
+
+def test_a_change_of_capture_is_explained(page, start_proxy, upstream, tmp_path):
+    settings = {"SOMA_MODE": "checks", "SOMA_STORE_URL": f"sqlite:///{tmp_path}/s.db", "SOMA_HISTORY_DAYS": 7}
+    plain, capturing = start_proxy(**settings), start_proxy(**settings, SOMA_CAPTURE=True)
+    upstream.script(target=says("Hi"))
+    plain.chat()
+    page.goto(f"{plain.origin}/inspect")
+    expect(page.locator("#privacy")).to_contain_text("captured earlier stay")
+    page.goto(f"{capturing.origin}/inspect")
+    expect(page.locator("#detail")).to_contain_text("SOMA_CAPTURE was off when it came")
+
+
+def test_a_model_that_only_fell_back_can_be_chosen_and_dollars_stay_dollars(page, start_proxy, upstream):
+    prices = json.dumps({"m": {"input": 100_000, "output": 0}})
+    proxy = start_proxy(SOMA_MODE="checks", TARGET_FALLBACK_1_MODEL="spare", TARGET_RETRIES=0, SOMA_PRICES=prices)
+    upstream.script(target=[http_error(500), says("Hi", cost=0.25), says("Hi")])
+    proxy.chat(model="down")
+    proxy.chat()
+    page.goto(f"{proxy.origin}/inspect")
+    expect(page.locator("#cost b")).to_have_text("≥$0.25 + ¤0.7")
+    page.get_by_label("Model", exact=True).select_option(label="down")
+    expect(page.locator("#all")).to_contain_text("1 more failed here and fell back")
+    expect(page.locator("#findings button")).to_contain_text(["http_500"])
+    expect(page.locator("#requests .codes")).to_have_text(["fell back"])
+    expect(page.locator("#detail")).to_contain_text("The target answered HTTP 500")

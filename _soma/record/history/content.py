@@ -19,25 +19,33 @@ _CREDENTIAL = re.compile(
 )
 _CLIENTS_OWN = ("messages", "function", "response_format", "properties")
 """Words and schemas, where such a name is no credential."""
-_REAL_KEY = re.compile(r"(?=.{20}|.*[0-9])(?=.*[A-Za-z])[\w.~+/=:%-]{8,}")
+REAL_KEY = re.compile(r"(?=.{20}|.*[0-9])(?=.*[A-Za-z])[\w.~+/=:%-]{8,}")
 """Clients of local servers send words such as `anything` for a key, and those may stand in any text."""
 
 
 def content_of(entry: Entry, keys: Iterable[str]) -> bytes:
     """Whole, but for media and credentials. `delivered` is left out where it is the draft."""
-    if entry.request is None:
+    if entry.request is None and not (entry.said and entry.report.calls):
         return b""
-    request = _without_credentials({**entry.request, "messages": list(map(_plain, entry.request["messages"]))})
+    asked = entry.request or {"messages": []}  # a request that was only relayed is not read unless its reply is whole
+    request = _without_credentials({**asked, "messages": list(map(_plain, asked["messages"]))})
     if isinstance(request.get("model"), str):
         request["model"] = request["model"][:NAME_CHARS]
-    content = {"request": request, "details": entry.report.details, "draft": _choices(entry.draft)}
+    report = entry.report
+    details = report.details | ({entry.error: entry.said} if entry.error and entry.said else {})
+    content = {"request": request, "details": details, "draft": _choices(entry.draft)}
+    content["calls"] = [{"said": call.said} if call.said else {} for call in report.calls]
+    content["tries"] = [
+        {"note": one.note, "details": one.findings, **({"text": _said(_kept(one.choice))} if one.choice else {})}
+        for one in report.tries
+    ]
     if entry.delivered and (delivered := _choices(entry.delivered)) != content["draft"]:
         content["delivered"] = delivered
     return redacted(dumps(content).decode(), keys).encode()
 
 
 def redacted(text: str, keys: Iterable[str]) -> str:
-    for key in filter(_REAL_KEY.fullmatch, keys):
+    for key in filter(REAL_KEY.fullmatch, keys):
         text = text.replace(key, "[redacted]")
     return text
 
@@ -51,6 +59,15 @@ def texts_of(content: Json) -> dict[str, str]:
     replies = {name: content[name] for name in ("draft", "delivered") if content.get(name)}
     transcripts = {name: "\n\n[next choice]\n".join(map(_said, choices)) for name, choices in replies.items()}
     return {"question": question_of(content["request"]), **transcripts}
+
+
+def in_words(row: Json, content: Json) -> Json:
+    """A row with its content put in: the texts, and the words of its findings, its tries and its failed calls."""
+    told = {"content": texts_of(content), "details": content["details"], "has_case": bool(case_of(row, content))}
+    for name in ("tries", "calls"):
+        if words := content.get(name):
+            told[name] = [codes | said for codes, said in zip(row[name], words, strict=False)]
+    return row | told
 
 
 def case_of(row: Json, content: Json) -> Json | None:
@@ -73,8 +90,11 @@ def case_of(row: Json, content: Json) -> Json | None:
 
 
 def _choices(completion: Json | None) -> list[Json]:
-    choices = objects(member(completion, "choices"))
-    return [{"message": _plain(choice["message"]), "finish_reason": choice.get("finish_reason")} for choice in choices]
+    return list(map(_kept, objects(member(completion, "choices"))))
+
+
+def _kept(choice: Json) -> Json:
+    return {"message": _plain(choice["message"]), "finish_reason": choice.get("finish_reason")}
 
 
 def _plain(message: Json) -> Json:

@@ -6,7 +6,7 @@ An exact label is a capital letter and a JSON string. Words for searching are in
 from dataclasses import dataclass
 
 from _soma.completion import Json
-from _soma.record.history.rows import codes_of
+from _soma.record.history.rows import FELL_BACK, before_fallback, codes_of
 from _soma.wire.strict_json import dumps
 
 _QUESTION_CHARS = 300
@@ -21,9 +21,11 @@ class Filter:
     results: tuple[str, ...] = ()
     """Any of these."""
     words: str = ""
+    opening: str | None = None
+    """The digest that a conversation's turns share."""
 
     def needs(self) -> list[list[bytes]]:
-        exact = {"M": [self.model], "F": [self.finding], "R": self.results}
+        exact = {"M": [self.model], "F": [self.finding], "R": self.results, "C": [self.opening]}
         needs = [[_label(kind, value) for value in values if value is not None] for kind, values in exact.items()]
         return [*filter(None, needs), *([word] for word in _searchable(self.words).split()[:_MOST_WORDS])]
 
@@ -31,7 +33,12 @@ class Filter:
 def labels_of(row: Json, question: str) -> bytes:
     codes, model = codes_of(row), row["model"]
     exact = [_label("R", row["result"]), _label("M", model), *(_label("F", code) for code in codes)]
-    words = [row["id"], row["trace_id"], row["route"], row["mode"], model, *row["reasons"], question[:_QUESTION_CHARS]]
+    if failed := dict.fromkeys(call["requested"] for call in before_fallback(row)):
+        exact += [_label("R", FELL_BACK), *(_label("M", name) for name in failed)]
+    if "links" in row:
+        exact.append(_label("C", row["links"]["opening"]))
+    words = [row["id"], row["trace_id"], row["route"], row["mode"], model, *row["reasons"]]
+    words += [*row.get("tools", ()), question[:_QUESTION_CHARS]]
     return b" ".join([*exact, _searchable(" ".join(filter(None, words)))])
 
 

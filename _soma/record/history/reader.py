@@ -4,13 +4,15 @@ from collections.abc import Iterator
 
 from _soma.completion import Json
 from _soma.record.history.filters import Filter
-from _soma.record.history.totals import Window, figures
+from _soma.record.history.totals import DAY, Window, figures
+from _soma.record.history.turns import conversation_of
 from _soma.store.base import Archive, StoreError
 from _soma.wire.strict_json import parse
 
 NEWEST = 2**53
 """Above any record's number."""
 _PAGE = 500
+_MOST_ALIKE = 1000
 
 
 class Reader:
@@ -32,6 +34,15 @@ class Reader:
             if len(found) < _PAGE:
                 return
             limit, before = limit - _PAGE, found[-1][0]
+
+    def conversation(self, row: Json) -> list[Json]:
+        """A row among its linked turns, in order. A search reads every label, so it spans only a day each way."""
+        if "links" not in row:
+            return []
+        wanted, number, since = Filter(opening=row["links"]["opening"]), row["number"], row["time"] - DAY
+        earlier = self.rows(wanted, since, _MOST_ALIKE, before=number)
+        later = self.rows(wanted, since, _MOST_ALIKE, after=number, before=number + DAY * 10**6)
+        return conversation_of(row, [*earlier, row, *later])
 
     def record(self, number: int) -> tuple[Json, Json] | None:
         """A row, and its content or an empty object."""

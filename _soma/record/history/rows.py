@@ -2,14 +2,17 @@
 
 from _soma.completion import Json
 from _soma.record.entry import NAME_CHARS, Entry
-from _soma.report import OUTCOMES, Call, amount
+from _soma.report import OUTCOMES, Call, Try, amount
 from _soma.targets.usage import count
 
 TURNED_AWAY = "turned_away"
+FELL_BACK = "fell_back"
+"""What a request is to a model that failed it, when a fallback took over."""
 RESULTS = (*(outcome for outcome in OUTCOMES if outcome != "observed"), "defective", "error", TURNED_AWAY)
 """A request's outcome, or the verdict on one that was only observed."""
 
 _REFUSALS = ("unauthorized", "forbidden_origin", "proxy_loop", "invalid_request")
+_CLIENTS_FAULTS = (*_REFUSALS, "request_too_large", "not_found")
 _NOT_TRAFFIC = ("-", "/inspect", "/metrics")
 
 
@@ -21,6 +24,7 @@ def has_row(entry: Entry) -> bool:
 def row_of(entry: Entry) -> Json:
     report, calls = entry.report, [_call(call) for call in entry.report.calls]
     result = entry.verdict if report.outcome == "observed" else report.outcome
+    is_refused = not entry.mode or (not calls and entry.error in _CLIENTS_FAULTS)
     return {
         "id": entry.id,
         "trace_id": entry.trace_id,
@@ -31,7 +35,7 @@ def row_of(entry: Entry) -> Json:
         "in_stream": entry.in_stream,
         "live": report.live,
         "outcome": report.outcome,
-        "result": result if entry.mode else TURNED_AWAY,
+        "result": TURNED_AWAY if is_refused else result,
         "error": entry.error,
         # After a fallback, the reply is that of the last target.
         "model": next((call["requested"] for call in reversed(calls) if call["stage"] == "target"), ""),
@@ -40,13 +44,33 @@ def row_of(entry: Entry) -> Json:
         "reasons": report.reasons,
         "seconds": round(entry.seconds, 4),
         "calls": calls,
+        **({"tries": list(map(_try, report.tries))} if report.tries else {}),
         **({"would_escalate": _call(entry.would_escalate)} if entry.would_escalate else {}),
     }
 
 
 def codes_of(row: Json) -> list[str]:
-    """All that was wrong with a request: its findings, its mends and its error."""
-    return [*row["findings"], *row["mends"], *([row["error"]] if row["error"] else [])]
+    """All that was wrong with a request: its findings, its mends, its error, and the failures before a fallback."""
+    errors = [row["error"], *(call["status"] for call in before_fallback(row))]
+    return [*row["findings"], *row["mends"], *dict.fromkeys(filter(None, errors))]
+
+
+def before_fallback(row: Json) -> list[Json]:
+    """The failed calls to models that then left the request to another."""
+    others = (call for call in row["calls"] if call["stage"] == "target" and call["requested"] != row["model"])
+    return [call for call in others if call["status"] != "ok"]
+
+
+def _try(one: Try) -> Json:
+    return {
+        "stage": one.stage,
+        "position": one.position,
+        "came": one.choice is not None,
+        "had_note": bool(one.note),
+        "findings": list(one.findings),
+        "reasons": one.reasons,
+        "taken": one.is_taken,
+    }
 
 
 def _call(call: Call) -> Json:

@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 from _soma.completion import Json
 from _soma.record.history.filters import Filter
-from _soma.record.history.rows import TURNED_AWAY, codes_of
+from _soma.record.history.rows import FELL_BACK, TURNED_AWAY, before_fallback, codes_of
 from _soma.store.base import Tally
 from _soma.wire.strict_json import dumps, parse
 
@@ -86,12 +86,16 @@ def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Fi
         group, amounts = groups.get(key) or groups.setdefault(key, Group(*parse(key))), parse(text)
         sums[key] = list(map(add, sums.get(key, _NOTHING), amounts))
         is_wanted = wanted.model in (None, group.model) and wanted.finding in (None, *group.codes)
-        if amounts[0] and is_wanted and not group.is_escalation:
+        if amounts[0] and is_wanted and not group.is_escalation and not _is_repeat(group, wanted):
             chart[span][group.result] += amounts[0]
     every = [(groups[key], dict(zip(_AMOUNTS, amounts, strict=True))) for key, amounts in sums.items()]
     escalations = [pair for pair in every if pair[0].is_escalation and wanted.model in (None, pair[0].model)]
     every = [(group, amounts) for group, amounts in every if not group.is_escalation]
-    chosen = [(group, amounts) for group, amounts in every if wanted.model in (None, group.model)]
+    chosen = [
+        (group, amounts | {"requests": 0} if _is_repeat(group, wanted) else amounts)
+        for group, amounts in every
+        if wanted.model in (None, group.model)
+    ]
     return {
         **_summed(chosen),
         "escalated": _summed([(group, amounts) for group, amounts in escalations if not group.observed]),
@@ -107,11 +111,22 @@ def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Fi
     }
 
 
+def _is_repeat(group: Group, wanted: Filter) -> bool:
+    """Among all models, a request that fell back counts only for the one that took it over."""
+    return group.result == FELL_BACK and wanted.model is None
+
+
 def _amounts_of(row: Json) -> Iterator[tuple[Group, tuple[float, ...]]]:
     kind = (row["model"], row["result"], row["mode"] == "observe", tuple(codes_of(row)))
     yield Group(*kind, row["model"]), _ONE_REQUEST
+    failed = before_fallback(row)
+    for model in dict.fromkeys(call["requested"] for call in failed):
+        own = [call for call in failed if call["requested"] == model]
+        group = Group(model, FELL_BACK, False, tuple(dict.fromkeys(call["status"] for call in own)), model)
+        yield from ((group, amounts) for amounts in (_ONE_REQUEST, *map(_amounts_of_call, own)))
     for call in row["calls"]:
-        yield Group(*kind, call["requested"]), _amounts_of_call(call)
+        if call not in failed:
+            yield Group(*kind, call["requested"]), _amounts_of_call(call)
     if stronger := [
         call for call in (*row["calls"], row.get("would_escalate")) if call and call["stage"] == "escalate"
     ]:
@@ -138,9 +153,10 @@ def _summed(sums: Sums) -> Json:
 
 
 def _counted(sums: Sums) -> Json:
-    """`observed` is the part of `results` that soma did not act on. Clients that were turned away are no `requests`."""
+    """`observed` is the part of `results` that soma did not act on. `requests` are those that ended with a model."""
     results, observed = Counter[str](), Counter[str]()
     for group, amounts in sums:
         results[group.result] += amounts["requests"]
         observed[group.result] += amounts["requests"] * group.observed
-    return {"requests": results.total() - results[TURNED_AWAY], "results": +results, "observed": +observed}
+    requests = results.total() - results[TURNED_AWAY] - results[FELL_BACK]
+    return {"requests": requests, "results": +results, "observed": +observed}

@@ -14,6 +14,7 @@ from _soma.record.history import content
 from _soma.record.history.filters import labels_of
 from _soma.record.history.rows import TURNED_AWAY, row_of
 from _soma.record.history.totals import DAY, tallies_of
+from _soma.record.history.turns import Linker
 from _soma.settings.config import MIB, Config
 from _soma.store.base import Archive, Record, StoreError
 from _soma.wire.strict_json import dumps
@@ -43,44 +44,46 @@ class Writer:
         endpoints = filter(None, (*targets, *config.transforms, config.stronger))
         own_keys = (config.api_key, *(key for endpoint in endpoints for key in endpoint.keys))
         self._keys = {key for key in own_keys if key}
+        self._linker = Linker(self._keys)
         self._entries = Backlog("records", self._encode, _GATHER_SECONDS)
         self._records = Backlog("history", self._store)
         self._day, self._models = 0, set[str]()
         self._failure = ""
 
     def add(self, entry: Entry) -> None:
+        turn = self._linker.turn_of(entry)  # now, so that no request waits in memory for it
         if not self._config.capture:
             entry.request = entry.draft = entry.delivered = None
-        if not self._entries.add(entry, 1 / _BACKLOG_ENTRIES):
+        if not self._entries.add((entry, turn), 1 / _BACKLOG_ENTRIES):
             self._lose(1)
 
     def flush(self, seconds: float) -> None:
         self._entries.flush(seconds)
         self._records.flush(seconds)
 
-    def _encode(self, entries: list[Entry]) -> None:
+    def _encode(self, entries: list[tuple[Entry, Json]]) -> None:
         batch: list[tuple[Json, Record]] = []
         size = 0
-        for entry in entries:
+        for entry, turn in entries:
             try:
-                batch.append(self._encoded(entry))
+                batch.append(self._encoded(entry, turn))
                 size += batch[-1][1].size
             except Exception as error:
                 logs.crash(entry.id, error)
                 self._lose(1)
             # Small transactions keep a stored response from waiting long for its turn.
-            if size > MIB or entry is entries[-1]:
+            if size > MIB or entry is entries[-1][0]:
                 if not self._records.add(batch, size / BACKLOG_BYTES):
                     self._lose(len(batch))
                 batch, size = [], 0
 
-    def _encoded(self, entry: Entry) -> tuple[Json, Record]:
-        row, captured, question = row_of(entry), b"", ""
+    def _encoded(self, entry: Entry, turn: Json) -> tuple[Json, Record]:
+        row, captured, question = row_of(entry) | turn, b"", ""
         self._bound_models(row)
-        if entry.request:
+        if self._config.capture:
             keys = [*self._keys, *([entry.credential.key] if entry.credential else [])]
             captured = content.content_of(entry, keys)
-            question = content.redacted(content.question_of(entry.request), keys)
+            question = content.redacted(content.question_of(entry.request), keys) if entry.request else ""
             if len(captured) > content.MOST_BYTES:
                 captured, row["too_large"] = b"", True
         shelf = row["result"] if row["result"] in ("pass", TURNED_AWAY) else "notable"

@@ -16,8 +16,15 @@ function go(changes) {
   }
   const isStep = !("request" in changes || "search" in changes);
   history[isStep ? "pushState" : "replaceState"](null, "", `${location.pathname}${query.size ? "?" : ""}${query}`);
-  if ("request" in changes) showChosen();
-  else load();
+  return "request" in changes ? showChosen() : load();
+}
+
+// A link may hold a choice that soma does not know, and the page has no control to take that back.
+function forget(name) {
+  const address = new URL(location);
+  address.searchParams.delete(name);
+  history.replaceState(null, "", address);
+  return load();
 }
 
 const toggle = (name, value) => go({ [name]: chosen(name) === value ? null : value });

@@ -1,4 +1,4 @@
-// One request in full: what was wrong and why it ended as it did, its calls, and the draft beside the delivered reply.
+// One request in full: what was wrong and why it ended as it did, its tries or its reply, and its calls.
 "use strict";
 
 const DELIVERED = {
@@ -37,7 +37,8 @@ const ERRORS = {
   client_gone: "The client hung up before the reply was whole.",
 };
 const errorInWords = (code) =>
-  ERRORS[code] ?? (code.startsWith("http_") ? `The target answered HTTP ${code.slice(5)}.` : "");
+  (Object.hasOwn(ERRORS, code) && ERRORS[code]) ||
+  (code.startsWith("http_") ? `The target answered HTTP ${code.slice(5)}.` : "");
 
 // With none in the address, the newest is shown, and later arrivals do not take its place.
 async function showChosen() {
@@ -45,26 +46,41 @@ async function showChosen() {
   markChosen(number);
   if (!number || number === state.shown) return;
   state.shown = number;
-  const parts = await ask(`requests/${encodeURIComponent(number)}`)
+  const request = await ask(`requests/${encodeURIComponent(number)}`)
     .then((answer) => answer.json())
-    .then(detailOf, (error) => [h("p.note", error.message)]);
+    .catch((error) => error);
   if (number !== state.shown) return;
-  $("detail").replaceChildren(...parts.flat().filter(Boolean));
+  const hasFailed = request instanceof Error;
+  state.isDetailDue = hasFailed && request.status !== 404;
+  const focused = $("detail").contains(document.activeElement) && document.activeElement;
+  $("detail").replaceChildren(...(hasFailed ? [h("p.note", request.message)] : detailOf(request)).flat().filter(Boolean));
+  if (focused) ($(focused.id) ?? $("detail")).focus({ preventScroll: true });
   $("detail").scrollTop = 0;
   for (const text of $("detail").querySelectorAll(".diff pre")) {
     text.scrollTop = (text.querySelector("del, ins")?.offsetTop ?? 0) - text.clientHeight / 2;
   }
 }
 
+// Where the panes are stacked, the request lies below the figures and the list.
+function revealDetail() {
+  const isBelow = $("detail").getBoundingClientRect().top >= $("list").getBoundingClientRect().bottom;
+  $("detail").scrollIntoView({ block: isBelow ? "start" : "nearest" });
+}
+
 function detailOf(request) {
-  const { result, status, error, in_stream, mode, reasons } = request;
+  const { result, status, error, in_stream, mode, tries = [] } = request;
+  // What a try shows is not said twice.
+  const untold = (name) => request[name].filter((code) => !tries.some((one) => one[name].includes(code)));
+  const reasons = untold("reasons");
   const headline = (request.outcome === "observed" ? OBSERVED : DELIVERED)[result];
   const answer = in_stream && error ? "HTTP 200, then the reply failed" : `HTTP ${status}`;
   const facts = [when(request.time), request.route, answer, mode && `${mode} mode`, request.live && "live text"];
   const ids = [`id ${request.id}`, request.trace_id && `trace ${request.trace_id}`];
-  const codes = [...request.findings, ...request.mends, error].filter(Boolean);
+  const failures = beforeFallback(request).map((call) => call.status);
+  const codes = [...new Set([...untold("findings"), ...request.mends, ...failures, error])].filter(Boolean);
   const download = request.has_case && h("button", { onclick: () => save(request) }, "Download as a case");
   return [
+    turnsOf(request),
     h("div", h("div.heading", badge(result), h("h2", headline), download), h("p.dim", joined(facts, ids))),
     codes.length > 0 &&
       titled(
@@ -82,6 +98,8 @@ function detailOf(request) {
           reasons.map((code) => explained(code, "unchecked", request)),
         ),
       ),
+    request.content?.question && titled("Latest user message", h("pre.question", request.content.question)),
+    tries.length > 0 && triesOf(request),
     contentOf(request),
     request.calls.length > 0 && timeline(request),
   ];
@@ -89,9 +107,9 @@ function detailOf(request) {
 
 const titled = (title, body) => h("div", h("h3", title), body);
 
-function explained(code, tone, { error, details = {} }) {
+function explained(code, tone, { details = {} }) {
   const words = Object.hasOwn(details, code) && h("p", details[code]);
-  const meaning = h(words ? "p.dim" : "p", prose(code === error ? errorInWords(code) : meaningOf(code)));
+  const meaning = h(words ? "p.dim" : "p", prose(tone === "error" ? errorInWords(code) : meaningOf(code)));
   return h("div", h("dt", h("span.tag", { "data-tone": tone }, code)), h("dd", words, meaning));
 }
 
@@ -109,37 +127,41 @@ function timeline({ calls, seconds }) {
       h("div.track", h("span", { "data-tone": failed ? "error" : call.stage, style })),
       h("span.end", duration(call.seconds)),
       failed ? h("code.failure.end.clip", call.status) : h("span.dim.end.clip", used(summed([call]))),
+      call.said && h("p.said.dim", call.said),
     );
   });
   return h("div", h("h3", joined("Calls", duration(seconds), used(summed(calls)))), rows);
 }
 
-function contentOf({ content, outcome, error, live, too_large, calls }) {
+function contentOf({ content, outcome, error, live, too_large, calls, tries }) {
   if (too_large) return h("p.note", "This request was too large for its content to be kept.");
   if (!content) {
-    const advice =
-      "Content is not kept. With `SOMA_CAPTURE=true`, this shows the field or rule at fault, and the draft beside the delivered reply.";
-    return calls.length > 0 && !state.data.capture && h("p.note", prose(advice));
+    const advice = state.data.capture
+      ? "This request's content was not kept: `SOMA_CAPTURE` was off when it came, or no whole reply was observed."
+      : "Content is not kept. With `SOMA_CAPTURE=true`, this shows each draft, the field or rule at fault, and soma's note.";
+    return calls.length > 0 && h("p.note", prose(advice));
   }
-  const { draft, delivered } = content;
-  const question = content.question && titled("Latest user message", h("pre.question", content.question));
+  const { draft, delivered = draft } = content;
   const isWithheld = error && outcome !== "observed";
-  if (draft === undefined) return [question];
-  if (isWithheld || delivered === undefined)
-    return [question, titled(isWithheld ? `Draft, ${live ? "partly" : "not"} delivered` : "Reply", h("pre", draft))];
+  if (draft === undefined) return null;
+  if (tries) {
+    const taken = tries.filter((one) => one.taken).map((one) => one.text);
+    return !isWithheld && !taken.includes(delivered) && titled("Delivered", h("pre", delivered));
+  }
+  if (isWithheld || content.delivered === undefined)
+    return titled(isWithheld ? `Draft, ${live ? "partly" : "not"} delivered` : "Reply", h("pre", draft));
   const sides = diff(draft, delivered);
-  const [before, after] = sides ?? [[[draft]], [[delivered]]];
+  const [left, right] = outcome === "observed" ? ["Relayed", "soma would have delivered"] : ["Draft", "Delivered"];
+  return sideBySide([left, joined(right, !sides && "too many changes to mark")], sides ?? [[[draft]], [[delivered]]]);
+}
+
+function sideBySide([left, right], [before, after]) {
   const marked = (parts, mark) =>
     h(
       "pre",
       parts.map(([text, changed]) => (changed ? h(mark, text) : text)),
     );
-  const [left, right] = outcome === "observed" ? ["Relayed", "soma would have delivered"] : ["Draft", "Delivered"];
-  const unmarked = !sides && "too many changes to mark";
-  return [
-    question,
-    h("div.diff", titled(left, marked(before, "del")), titled(joined(right, unmarked), marked(after, "ins"))),
-  ];
+  return h("div.diff", titled(left, marked(before, "del")), titled(right, marked(after, "ins")));
 }
 
 // A link could not carry the key, so the case is fetched and then saved.

@@ -7,14 +7,19 @@ const FIXED = ["mended", "repaired", "retried", "escalated"];
 function shares({ requests, results, observed }) {
   const among = (counts, names) => total(names.map((name) => counts[name]));
   const watched = total(Object.values(observed));
+  const handled = requests - watched;
   return {
     watched,
-    handled: requests - watched,
+    handled,
+    checked: handled - among(results, ["error"]) + among(observed, ["error"]),
+    fellBack: among(results, ["fell_back"]),
     fixed: among(results, FIXED) - among(observed, FIXED),
     wouldChange: among(observed, ["mended", "defective"]),
     failed: among(results, ["unrepaired", "error"]),
   };
 }
+
+const isTarget = (model) => model.requests > 0 || shares(model).fellBack > 0;
 
 function showFigures(data) {
   showScope(data);
@@ -34,7 +39,7 @@ function showScope({ periods, keep_seconds, models }) {
   );
   const button = (name) => h("button", { "aria-pressed": name === period, onclick: () => go({ period: name }) }, name);
   fill("periods", offered.map(button));
-  const names = new Set([...models.filter((model) => model.requests).map((model) => model.model), chosen("model")]);
+  const names = new Set([...models.filter(isTarget).map((model) => model.model), chosen("model")]);
   const option = (name) =>
     h("option", { value: JSON.stringify(name) }, name === null ? "All models" : name || "(no model)");
   fill("model", [null, ...[...names].filter((name) => name !== null).sort()].map(option));
@@ -43,7 +48,7 @@ function showScope({ periods, keep_seconds, models }) {
 
 function showTotals({ totals, mode, has_prices }) {
   const { requests, calls, counted, priced, input, output, estimate, observed, results } = totals;
-  const { watched, handled, fixed, wouldChange, failed } = shares(totals);
+  const { watched, handled, checked, fixed, wouldChange, failed, fellBack } = shares(totals);
   const figure = (id, name, value, ...notes) =>
     h(
       "div",
@@ -74,6 +79,7 @@ function showTotals({ totals, mode, has_prices }) {
       whole(requests),
       plural(calls, "model call"),
       results.turned_away && `${whole(results.turned_away)} more turned away`,
+      fellBack && `${whole(fellBack)} more failed here and fell back`,
     ),
     observes &&
       figure(
@@ -84,7 +90,7 @@ function showTotals({ totals, mode, has_prices }) {
         wouldChange && `${whole(observed.mended ?? 0)} mendable, ${whole(observed.defective ?? 0)} defective`,
       ),
     (handled > 0 || !observes) &&
-      figure("fixed", "Fixed", percent(fixed, handled), `${whole(fixed)} of ${whole(handled)} checked`),
+      figure("fixed", "Fixed", percent(fixed, checked), `${whole(fixed)} of ${whole(checked)} checked`),
     escalation("would-escalate", "Would be escalated, at most", totals.would_escalate, watched),
     escalation("escalated", "Escalated", totals.escalated, handled, `${whole(results.escalated ?? 0)} fixed`),
     figure("failed", "Unrepaired or failed", percent(failed, requests), `${whole(failed)} of ${whole(requests)}`),
@@ -97,9 +103,9 @@ function showTotals({ totals, mode, has_prices }) {
     ),
     figure(
       "cost",
-      has_prices ? "Cost, in SOMA_PRICES' currency" : "Cost, in US dollars",
+      has_prices && estimate ? "Cost (¤: SOMA_PRICES' currency)" : "Cost, in US dollars",
       costOf(totals),
-      estimate && `${money(estimate)} of it estimated`,
+      estimate && `${estimated(estimate)} of it estimated`,
       without(priced, "price"),
     ),
   );
@@ -178,7 +184,8 @@ function showModels(models) {
   const columns = [
     ["Requests", (model) => model.requests && whole(model.requests)],
     has("watched") && ["Would be changed", share("wouldChange", "watched")],
-    has("handled") && ["Fixed", share("fixed", "handled")],
+    has("handled") && ["Fixed", share("fixed", "checked")],
+    has("fellBack") && ["Fell back", (model) => whole(shares(model).fellBack)],
     ["Unrepaired or failed", share("failed")],
     ["Calls", (model) => whole(model.calls)],
     ["Failed calls", (model) => whole(model.failed)],
@@ -194,7 +201,7 @@ function showModels(models) {
       "aria-pressed": chosen("model") === model.model,
       onclick: () => toggle("model", model.model),
     };
-    const head = model.requests ? h("button.clip", choice, name) : h("div.clip", { title: name }, name);
+    const head = isTarget(model) ? h("button.clip", choice, name) : h("div.clip", { title: name }, name);
     return h(
       "tr",
       h("td", head),
@@ -218,5 +225,6 @@ function showAbout({ mode, worker, workers, started, version, capture, history_d
     : "history in memory, until a restart";
   fill("about", joined(`${mode} mode`, history, `figures since ${when(started, "dayAndMinute")}`, `v${version}`));
   const kept = "SOMA_CAPTURE is on: requests and replies are kept, for anyone who can open this page.";
-  fill("privacy", capture ? kept : "SOMA_CAPTURE is off: no question or reply is kept.");
+  const earlier = history_days ? " Any that were captured earlier stay until they expire." : "";
+  fill("privacy", capture ? kept : `SOMA_CAPTURE is off: new questions and replies are not kept.${earlier}`);
 }

@@ -3,10 +3,11 @@
 
 const $ = (id) => document.getElementById(id);
 
-// h("p.dim", {title: "..."}, "text", child): attributes are optional, and false or null children are left out.
+// h("p#id.dim", {title: "..."}, "text", child): attributes are optional, and false or null children are left out.
 function h(selector, ...children) {
-  const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
+  const [name, ...classes] = selector.split(".");
+  const [tag, id] = name.split("#");
+  const element = Object.assign(document.createElement(tag), id && { id });
   element.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
@@ -28,10 +29,8 @@ function fill(id, ...children) {
   controls()[focused]?.focus({ preventScroll: true });
 }
 
-const RESULTS =
-  "pass mended repaired retried escalated declined truncated unchecked defective unrepaired error turned_away".split(
-    " ",
-  );
+const RESULTS = `pass mended repaired retried escalated declined truncated unchecked defective unrepaired error
+  fell_back turned_away`.split(/\s+/);
 const NOTHING = "–";
 const named = (result) => result.replace("_", " ");
 const badge = (result) => h("span.badge", { "data-tone": result }, named(result));
@@ -76,19 +75,31 @@ function tokens({ calls, counted }, number) {
 }
 
 function costOf({ calls, priced, cost, estimate }) {
-  return priced ? `${priced < calls ? "≥" : estimate ? "≈" : ""}${money(cost + estimate)}` : "";
+  const isMixed = state.data.has_prices && estimate;
+  const sum = isMixed ? [cost && money(cost), estimated(estimate)].filter(Boolean).join(" + ") : money(cost + estimate);
+  return priced ? `${priced < calls ? "≥" : estimate ? "≈" : ""}${sum}` : "";
 }
 
-// Providers and the price list count in dollars. SOMA_PRICES may be in any currency, for which "¤" stands.
-function money(number) {
+// Providers count in dollars. SOMA_PRICES may be in any currency, for which "¤" stands, so the two are never added.
+const estimated = (number) => money(number, state.data.has_prices ? "¤" : "$");
+
+function money(number, sign = "$") {
   const digits = number < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
-  return `${state.data.has_prices ? "¤" : "$"}${number.toLocaleString("en", digits)}`;
+  return `${sign}${number.toLocaleString("en", digits)}`;
 }
 
 // What a finding's, a mend's or a reason's code means. A user's check may have any name, such as "constructor".
 function meaningOf(code) {
   return Object.values(state.data.meanings).find((meanings) => Object.hasOwn(meanings, code))?.[code] ?? "";
 }
+
+// The failed calls to models that then left the request to another.
+const beforeFallback = ({ calls, model }) =>
+  calls.filter((call) => call.stage === "target" && call.requested !== model && call.status !== "ok");
+
+// Whether a key belongs to what has the focus, or to the browser.
+const isForAControl = (event) =>
+  event.target.matches("input, select, .scrolls") || event.altKey || event.ctrlKey || event.metaKey;
 
 // A sentence with `code` in it.
 const prose = (sentence) => sentence.split("`").map((part, place) => (place % 2 ? h("code", part) : part));

@@ -11,7 +11,7 @@ const listed = () => [...$("requests").querySelectorAll("button")];
 
 function startList({ requests, more }) {
   Object.assign(list, { waiting: requests, replaces: true, hasMore: more });
-  showWaiting();
+  return showWaiting();
 }
 
 function extendList({ requests, more, continues }) {
@@ -41,13 +41,18 @@ function showWaiting() {
   $("newer").hidden = true;
   $("list").scrollTop = 0;
   $("none").hidden = listed().length > 0;
-  showChosen();
+  return showChosen();
 }
 
 async function showOlder() {
-  const data = await askForData({ before: Math.min(...listed().map((row) => row.value)) });
-  if (!data) return;
-  $("requests").append(...rowsOf(data.requests));
+  const oldest = () => Math.min(...listed().map((row) => row.value));
+  const before = oldest();
+  const data = await askForData({ before });
+  // A second click may have brought the same rows meanwhile.
+  if (!data || before !== oldest()) return;
+  const rows = rowsOf(data.requests);
+  $("requests").append(...rows);
+  if (document.activeElement === $("older")) rows[0]?.firstChild.focus();
   $("older").hidden = !data.more;
 }
 
@@ -55,25 +60,32 @@ async function showOlder() {
 const rowsOf = (requests) => requests.toSorted((a, b) => b.time - a.time).map(rowOf);
 
 function rowOf(request) {
-  const { number, model, route, mode, error, findings, mends } = request;
-  const choose = () => {
-    go({ request: number });
-    $("detail").scrollIntoView({ block: "nearest" });
+  const { number, model, route, mode, error, findings, mends, turn, tools = [] } = request;
+  const choose = async () => {
+    await go({ request: number });
+    revealDetail();
   };
+  const fellBack = beforeFallback(request).length > 0 && "fell back";
   const row = h(
     "button",
-    { value: number, onclick: choose },
+    { value: number, tabindex: -1, onclick: choose },
     badge(request.result),
-    h("span.name.clip", model || route),
+    h("span.name.clip", joined(turn > 1 && `Turn ${turn}`, model || route)),
     h("span.took.end", duration(request.seconds)),
-    h("span.codes.dim.clip", joined(mode === "observe" && "observed", joined(error, findings, mends) || route)),
+    h("span.codes.dim.clip", joined(mode === "observe" && "observed", joined(error, fellBack, findings, mends, tools) || route)),
     h("time.dim.end", when(request.time)),
   );
   return h("li", row);
 }
 
+// The list is one stop for Tab, and the arrow keys move within it.
 function markChosen(number) {
-  for (const row of listed()) row.setAttribute("aria-current", row.value === number);
+  const rows = listed();
+  const stop = rows.find((row) => row.value === number) ?? rows[0];
+  for (const row of rows) {
+    row.setAttribute("aria-current", row.value === number);
+    row.tabIndex = row === stop ? 0 : -1;
+  }
 }
 
 // A linked request may lie pages down.
@@ -90,11 +102,11 @@ async function revealChosen() {
 function step(event) {
   const rows = listed();
   const by = { ArrowDown: 1, ArrowUp: -1, j: 1, k: -1 }[event.key];
-  const isElsewhere =
-    event.target.matches("input, select, pre, .scrolls") || event.altKey || event.ctrlKey || event.metaKey;
-  if (!by || isElsewhere || !rows.length) return;
+  const isScrolling = event.key.startsWith("Arrow") && $("detail").contains(event.target);
+  if (!by || isScrolling || isForAControl(event) || !rows.length) return;
   event.preventDefault();
-  const row = rows[rows.findIndex((one) => one.value === state.shown) + by];
+  const from = rows.includes(event.target) ? event.target.value : state.shown;
+  const row = rows[rows.findIndex((one) => one.value === from) + by];
   row?.focus();
   if (row) go({ request: row.value });
 }

@@ -7,7 +7,8 @@ const TYPING_MS = 200;
 const KEY = "soma-key";
 
 // `loads` counts the changes of filter, so that a slow answer to an earlier one is ignored.
-const state = { data: null, cursor: null, loads: 0, shown: null, live: true, pressed: false, typing: 0 };
+// `isDetailDue`: the chosen request could not be fetched, and is asked for again once soma answers.
+const state = { data: null, cursor: null, loads: 0, shown: null, live: true, pressed: false, typing: 0, isDetailDue: false };
 
 async function ask(path) {
   const key = sessionStorage.getItem(KEY);
@@ -16,7 +17,8 @@ async function ask(path) {
   if (answer?.ok) return answer;
   if (answer?.status === 401) askForKey(key ? "That is not this soma's key." : "");
   const body = await answer?.json().catch(() => null);
-  throw new Error(body?.error?.message ?? "soma is not answering.");
+  const error = new Error(body?.error?.message ?? "soma is not answering.");
+  throw Object.assign(error, { status: answer?.status, param: body?.error?.param });
 }
 
 async function askForData(more) {
@@ -31,6 +33,7 @@ async function askForData(more) {
     if (state.live) showStatus("Live", "pass");
     return data;
   } catch (error) {
+    if (FILTERS.includes(error.param) && chosen(error.param) !== null) return forget(error.param).then(() => null);
     if ($("unlock").hidden) showTrouble(error.message);
     showStatus("Not live", "error");
     return null;
@@ -52,11 +55,16 @@ async function refresh() {
   setLocked(false);
   showFigures(data);
   showEmptiness(data);
+  if (after && state.isDetailDue) {
+    Object.assign(state, { shown: null, isDetailDue: false });
+    showChosen();
+  }
   if (after) return extendList(data);
   state.shown = null;
   $("detail").replaceChildren();
-  startList(data);
+  await startList(data);
   await revealChosen();
+  if (chosen("request")) revealDetail();
 }
 
 function showEmptiness({ models, has_key, totals }) {
@@ -113,6 +121,8 @@ function poll() {
 
 addEventListener("popstate", load);
 addEventListener("keydown", step);
+addEventListener("keydown", stepTurn);
+$("skip").addEventListener("click", () => $("search").focus());
 addEventListener("pointerdown", (event) => (state.pressed = !event.button && Boolean(event.target.closest("button"))));
 for (const name of ["pointerup", "pointercancel", "blur"]) addEventListener(name, () => (state.pressed = false));
 $("newer").addEventListener("click", showWaiting);
@@ -127,14 +137,15 @@ $("live").addEventListener("click", () => {
   if (state.live) refresh();
   else showStatus("Paused", "paused");
 });
-$("unlock").addEventListener("submit", (event) => {
+$("unlock").addEventListener("submit", async (event) => {
   event.preventDefault();
   const key = $("key").value.trim();
   $("key").value = "";
   if (!/^[!-~]+$/.test(key)) return askForKey("A key is ASCII, without spaces.");
   sessionStorage.setItem(KEY, key);
   $("unlock").hidden = true;
-  load();
+  await load();
+  if ($("unlock").hidden) (chosen("request") ? $("detail") : $("periods").firstChild)?.focus({ preventScroll: true });
 });
 
 load().finally(poll);
