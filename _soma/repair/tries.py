@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from _soma.checks.base import Finding
 from _soma.completion import Json, text_of
 from _soma.repair.trail import Attempt, Trail
-from _soma.report import Try
+from _soma.report import Reason, Try
 
 
 def tries_of(trail: Trail, position: int) -> list[Try]:
@@ -23,7 +23,7 @@ def tries_of(trail: Trail, position: int) -> list[Try]:
         told = {reason for _, _, reason in attempt.rejected}
         reasons = tuple(reason for reason in dict.fromkeys(attempt.reasons) if reason not in told)
         choice, findings = _what_came(attempt)
-        if choice or reasons:
+        if choice or set(reasons) - {Reason.CONTEXT_SHORTENED}:  # that alone ends no step
             note = _note(attempt.feedback[len(reminder) :])
             tries.append(Try(attempt.stage, position, choice, _details(findings), reasons, note, attempt is chosen))
     return tries

@@ -169,3 +169,16 @@ def test_a_request_that_soma_refuses_is_in_no_share(proxy, upstream):
     assert (proxy.chat(messages="Hi").status, proxy.chat().status) == (400, 200)
     seen = snapshot(proxy)
     assert (seen["results"], seen["totals"]["requests"]) == ({"turned_away": 1, "pass": 1}, 1)
+
+
+def test_turns_are_linked_through_the_other_doors(start_proxy, upstream, store):
+    proxy = start_proxy(**store)
+    upstream.script(target=says("Fine."))
+    first = proxy.openai().responses.create(model="m", input="Hi")
+    proxy.openai().responses.create(model="m", input="Why?", previous_response_id=first.id)
+    cached = [{"type": "text", "text": "Hello", "cache_control": {"type": "ephemeral"}}]
+    later = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Fine."}, *QUESTION]
+    for messages in ([{"role": "user", "content": cached}], later):
+        proxy.post("/v1/messages", {"model": "m", "max_tokens": 9, "messages": messages})
+    rows = recorded(proxy, 4)[::-1]
+    assert [linked(proxy, row) for row in rows[::2]] == [numbers(rows[:2]), numbers(rows[2:])]
