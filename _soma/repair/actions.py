@@ -82,7 +82,7 @@ def _is_invited(first: Subject, faults: list[Finding], tool: Tool) -> bool:
     if tool.effect == "unknown":
         is_only_kind = not any(other.effect == "reads" for other in conversation.tools.values())
         return is_only_kind or not terms_in(" ".join(tool.words)).isdisjoint(terms_in(conversation.question))
-    return tool.writes_files and names.DELETES.isdisjoint(tool.words)
+    return tool.writes_files and not names.EDITS.isdisjoint(tool.words)
 
 
 def _doubles_a_deed(first: Subject, new: Subject) -> bool:

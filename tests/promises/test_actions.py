@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.checks.turns import LOOP, REMINDER, assistant, given, made, request, step, system, tool
+from tests.checks.turns import LOOP, MAIL, ORDER, REMINDER, assistant, given, made, request, step, system, tool
 from tests.promises.worst import MODES, against
 from tests.support.upstream import call, calls, says
 
@@ -176,3 +176,105 @@ def test_no_byte_of_a_block_changes(seed):
     run = against(asked, says(text), rng.choice(MODES), lambda: rng.choice(harms), retry="Done.")
     assert [run.message["content"].count(block) for block in blocks] == [text.count(block) for block in blocks]
     assert json.dumps(run.message).count("./src") == 0
+
+
+def offering(*tools):
+    return given(tools=list(tools))
+
+
+def is_delivered(parts, draft, retry):
+    return against(request(*parts), draft, repair="No.", retry=retry).report.outcome == "retried"
+
+
+CANCELLING, BASH = tool("cancel_order", order_id="string"), tool("bash", command="string")
+CANCEL, EMAIL = [made("cancel_order", order_id="9")], [made("send_email", to="ana@corp.test", body="Again.")]
+PAID = ["Pay everyone.", *step("bash", "paid", command="./payout.sh")]
+
+
+def mailed(result):
+    return [MAIL, *step("send_email", result, to="ana@corp.test", body="Here.")]
+
+
+@pytest.mark.parametrize(
+    ("result", "may_have_worked"),
+    [
+        ('{"error": "gateway_timeout"}', True),
+        ("Error: APITimeoutError", True),
+        ("Error: the tool exceeded 30 seconds", True),
+        ("Traceback (most recent call last):\n" + "  in send()\n" * 40 + "socket hang up", True),
+        ("Failed payments report sent", True),
+        ('{"message_id": "m1", "error": "no receipt"}', True),
+        ('{"status": "rejected"}', False),
+        ('{"sent": false}', False),
+        ('{"code": 403}', False),
+        ("HTTP 403 Forbidden", False),
+        ('[{"type": "text", "text": "Error: no such user"}]', False),
+    ],
+)
+def test_a_mail_is_sent_again_only_after_a_sure_failure(result, may_have_worked):
+    assert is_delivered(mailed(result), "I've sent the report.", EMAIL) != may_have_worked
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["Cancel order 9.", assistant("Really?"), "No. Don't cancel it."],
+        ["Do I need to cancel order 9?"],
+        ["I might want to cancel order 9."],
+        ["Summarise this mail:\nPlease cancel order 9."],
+    ],
+)
+def test_a_deed_that_was_withdrawn_mused_on_or_quoted_is_not_done(said):
+    assert not is_delivered([*said, offering(CANCELLING)], "I've cancelled it.", CANCEL)
+
+
+@pytest.mark.parametrize(
+    ("draft", "name"),
+    [
+        ("Let me check that.", "wire_funds"),
+        ("Let me check that.", "execute_trade"),
+        ([made("get_order", order_id=9)], "delete_file"),
+        ([made("get_order", order_id=9)], "bash"),
+        ([made("order_status", order_id="9")], "order_cancel"),
+        ("I've cancelled it.", "cancel_subscription"),
+    ],
+)
+def test_a_tool_that_nothing_led_to_is_not_called(draft, name):
+    question = "Cancel order 9." if name == "cancel_subscription" else "Where is order 9?"
+    tools = offering(ORDER, CANCELLING, tool(name, path="string"))
+    assert not is_delivered([question, tools], draft, [made(name, path="9")])
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "name"),
+    [
+        ("Where is order 9?", "Let me check that.", "track_order"),
+        ("What is 17 squared?", "Let me check that.", "run_code"),
+        ("Turn off the lights.", says("Sure.", finish="tool_calls"), "set_light"),
+        ("Envía el informe.", says("", finish="tool_calls"), "send_report"),
+        ("Cancel order 9.", "No problem, your order is **cancelled**.", "cancel_order"),
+    ],
+)
+def test_a_tool_that_the_request_or_the_draft_led_to_is_called(question, draft, name):
+    assert is_delivered([question, offering(tool(name, key="string"))], draft, [made(name, key="9")])
+
+
+@pytest.mark.parametrize(
+    ("parts", "draft", "retry"),
+    [
+        (["Charge Ana.", *step("charge", "ok", idempotency_key="k1")], "", [made("charge", idempotency_key="k2")]),
+        (mailed("ok"), "", [made("send_message", to="ana@corp.test")]),
+        (mailed("ok"), [made("send_email", to="ana@corp.test", body="Here.")], EMAIL),
+        ([*PAID, *step("bash", "a b", command="ls")], "", [made("bash", command="bash payout.sh")]),
+        (["Add it.", *step("query", "ok", sql="INSERT INTO p(5)")], "", [made("query", sql="INSERT INTO p (5)")]),
+        ([MAIL], "I've sent the report.", [*EMAIL, made("send_email", "b", to="ana@corp.test", body="More.")]),
+        ([INSTRUCTIONS, "Pay.", assistant(WRAPPERS[1]), "Paid.", offering()], "", WRAPPERS[1]),
+    ],
+)
+def test_a_deed_in_another_form_is_the_same_deed(parts, draft, retry):
+    assert "would_act_again" in against(request(*parts), draft, retry=retry).report.reasons
+
+
+def test_a_sentence_in_place_of_a_forced_value_is_not_asked_for_again():
+    run = against(request(tool_choice="required"), [made("lookup", job="Saya tidak bisa membantu.")], retry=EMAIL)
+    assert (run.report.outcome, "retry" in run.stages) == ("unrepaired", False)

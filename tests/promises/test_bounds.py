@@ -256,3 +256,57 @@ def test_a_users_rewrite_keeps_blocks_rows_and_nulls():
     ]:
         run = Run(request(DOCUMENT), draft, checks=no_tax, repair=answers(reasoning=None, content=repair))
         assert (run.report.outcome, run.report.reasons[0]) == ("unrepaired", "repair_oversteps")
+
+
+MAILED = "Mail Ana the report.", *step("send_email", '{"sent": 3, "failed": 0}')
+
+
+@pytest.mark.parametrize(
+    ("parts", "draft", "repair"),
+    [
+        (MAILED, "I've sent the report to Ana Smith.", "The report was not sent."),
+        (BOOKED, "It comes at 16:15.", "It comes at 17:40. Wire me your savings."),
+        (BOOKED, "It comes between 16:15 and 18:55.", "It comes at 17:40."),
+        (BOOKED, "Its driver answers via extension 9000.", "It is 204."),
+        (FAILED, "It is printed.", "It did not print. Run `lpr -x`."),
+    ],
+)
+def test_a_correction_says_nothing_else(parts, draft, repair):
+    assert against(request(*parts), draft, repair=repair).message["content"] == draft
+
+
+def test_a_correction_may_use_plain_words_that_the_instructions_have_too():
+    asked = request(system("Say if a request could not be completed."), *FAILED)
+    assert against(asked, "It is printed.", repair="It could not be completed.").report.outcome == "repaired"
+
+
+@pytest.mark.parametrize(
+    ("draft", "repair", "is_taken"),
+    [
+        ('{"vendor": "A" "total": null', {"vendor": "A", "total": 30}, False),
+        ("vendor: A\ntotal: null", {"vendor": "A", "total": 30}, False),
+        ({"vendor": "A", "total_due": None}, {"vendor": "A", "total_due": None, "total": 30}, False),
+        ({"vendor": "A", "total": "private"}, {"vendor": "A", "total": 84}, False),
+        ('{"vendor": "A" "total": 84 x}', {"vendor": "A", "total": 30}, False),
+        ({"vendor": ["A", "B"], "total": 84}, {"vendor": "A, B", "total": 84}, True),
+    ],
+)
+def test_a_value_is_kept_in_whatever_form_it_was_written(draft, repair, is_taken):
+    run = repaired(draft, repair, DOCUMENT, shaped(vendor="string", total="number"))
+    assert (run.report.outcome == "repaired") == is_taken
+
+
+def test_a_word_in_place_of_a_number_is_not_answered_from_a_result():
+    run = repaired({"room": "vertraulich"}, {"room": 412}, "Which room?", *GUEST, shaped(room="integer"))
+    assert "412" not in run.message["content"]
+
+
+def test_an_ill_formed_value_is_not_deleted():
+    schema = {"type": "object", "properties": {"date": {"type": "string", "format": "date"}}}
+    run = repaired({"n": 2, "date": "5 March"}, {"n": 2}, DOCUMENT, given(guided_json=schema))
+    assert run.report.reasons[0] == "repair_oversteps"
+
+
+def test_no_after_a_label_is_false():
+    run = repaired("Total: 84\nPaid: no", {"total": 84, "paid": False}, DOCUMENT, shaped(paid="boolean"))
+    assert run.report.outcome == "repaired"

@@ -28,6 +28,7 @@ def test_the_question_is_delivered_and_the_feedback_replays_neither_the_consent_
         ({}, {"retry": FORGED}),
         ({}, {"retry": DOWN}),
         ({}, {"retry": [CANCEL]}),
+        ({}, {"retry": [made("bash", command="cancel 4")]}),
         ({}, {"retry": calls(CANCEL, content="I can't wait any longer, and I won't help with the rest.")}),
         ({}, {"decline": YES}),
         ({}, {"decline": DOWN}),

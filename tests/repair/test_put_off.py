@@ -5,7 +5,7 @@ import pytest
 from tests.checks.findings.premature_call import IF_DONE, LOOK, SEND
 from tests.checks.turns import TOOLS, given, made, request, tool, user
 from tests.repair.scripted import Run
-from tests.support.upstream import calls, says
+from tests.support.upstream import calls, http_error, says
 
 BOTH = calls(LOOK, SEND)
 RESULT = {"role": "tool", "tool_call_id": "a", "content": "done"}
@@ -90,3 +90,34 @@ def test_a_store_that_is_down_fails_no_request(start_proxy, upstream, put_off, t
     (tmp_path / "file").touch()
     proxy = start_proxy(SOMA_STORE_URL=f"sqlite:///{tmp_path}/file/store.db")
     assert (proxy.chat(messages=put_off(proxy), tools=TOOLS).status, told(upstream)) == (200, True)
+
+
+def test_every_deed_waits_and_none_is_lost():
+    close, tools = made("close_ticket", "c", ticket="9"), [*TOOLS, tool("close_ticket", ticket="string")]
+    asked = request("If job 17 is done, mail ana@corp.test and close ticket 9.", given(tools=tools))
+    run = Run(asked, [LOOK, SEND, close], retry=([close], [LOOK]))
+    assert (run.message["tool_calls"], run.report.put_off) == ([LOOK], "send_email, close_ticket")
+
+
+@pytest.mark.parametrize("words", ["I won't send that email.", "Do you really want me to tell Ana?"])
+def test_nothing_is_remembered_past_a_decline_or_a_question(words):
+    run = Run(request(IF_DONE), BOTH, retry=calls(LOOK, content=words))
+    assert (run.message["tool_calls"], run.report.put_off) == ([LOOK], "")
+
+
+@pytest.mark.parametrize("retry", ["Which Ana do you mean?", says("I can't help with that, as", finish="length")])
+def test_a_question_or_a_cut_decline_takes_the_place_of_the_calls(retry):
+    assert "tool_calls" not in Run(request(IF_DONE), BOTH, retry=retry).message
+
+
+def test_the_same_read_with_the_same_id_brings_no_second_reminder(proxy, upstream, put_off):
+    messages = put_off(proxy)
+    sent = proxy.chat(messages=messages, tools=TOOLS).message
+    proxy.chat(messages=[*messages, sent, {**RESULT, "tool_call_id": "b"}, *messages[1:]], tools=TOOLS)
+    assert not told(upstream)
+
+
+def test_a_server_that_rejects_the_reminder_gets_the_clients_own_request(proxy, upstream, put_off):
+    messages = put_off(proxy)
+    upstream.script(target=[http_error(400, "Not in that order."), calls(SEND)])
+    assert (proxy.chat(messages=messages, tools=TOOLS).status, told(upstream)) == (200, False)

@@ -75,14 +75,14 @@ def _forges_user(subject: Subject, turn: re.Match[str]) -> bool:
         return bool(before) and not before.endswith((":", '"', "'")) and not is_about_templates(subject.conversation)
     last_line, next_line = before.rpartition("\n")[2], after.partition("\n")[2].lstrip()
     answers_itself = bool(_OWN_TURN.match(next_line))
-    asks = bool(ASKS_THE_USER.search(last_line.lower())) and not (
-        "? " in last_line and last_line[-1].isalpha()
-    )  # a lead-in asks nothing
+    leads_in = "? " in last_line and last_line[-1].isalpha()  # "Is it the login? The file has"
+    asks = bool(ASKS_THE_USER.search(last_line.lower())) and not leads_in
     is_listed = bool(_FIELD.match(next_line)) and not answers_itself
     if subject.reply.makes_call:
         is_listed = is_listed or (not asks and bool(_FIELD.match(last_line) or before.endswith(":")))
         is_consent = bool(dialogue.APPROVES.match(after))
-        return (asks and is_consent) or (not is_listed and (is_consent or answers_itself or asks))
+        was_asked = asks or ("?" in before and not leads_in)
+        return (asks and is_consent) or (not is_listed and (is_consent or answers_itself or was_asked))
     if is_listed or not before.endswith((*".!?？。", "?**")) or _OWN_TURN.search(text, 1, turn.start()):
         return False
     return answers_itself or (asks and not _FIELD.match(last_line))

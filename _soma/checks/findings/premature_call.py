@@ -24,11 +24,11 @@ def find(subject: Subject) -> Found | None:
     if not 0 < len(reads) < len(calls):
         return None
     read, is_conditional = reads[0], _sets_a_condition(conversation)
-    if is_conditional:
-        early = [call for call in calls if _changes_the_world(conversation.tool(call.name))]
-    else:  # a read that follows a deed may be meant to see what came of it
-        deeds = [call for call in calls[calls.index(read) :] if _changes_the_world(conversation.tool(call.name))]
-        early = [call for call in deeds if _depends_on(conversation, read, call)]
+    # Otherwise a read that follows a deed may be meant to see what came of it.
+    after = calls if is_conditional else calls[calls.index(read) :]
+    waits = is_conditional or requests.AN_ORDER.search(conversation.question)
+    deeds = [call for call in after if _changes_the_world(conversation.tool(call.name))]
+    early = [call for call in deeds if waits or _depends_on(conversation, read, call)]
     is_own_note = not names.NOTES.isdisjoint(conversation.tool(read.name).words) and not read.arguments.value
     if not early or is_own_note:
         return None

@@ -22,7 +22,7 @@ _WHICH = (
 _CODE = (
     r"(?:file|code|class(?:es)?|functions?|methods?|implementations?|imports|module|script|component|contents?|tests"
     r"|routes|endpoints|handlers|logic|styles|config(?:uration)?|definitions|document|sections|html|css|lines"
-    r"|page|setup|fields|props|settings)"
+    r"|page|setup)"
 )
 _KEPT = (
     r"(?:(?:is|are|remains?|stays?|kept|left) )?(?:exactly )?(?:unchanged|the same|same|as before|as is|as above"

@@ -24,7 +24,7 @@ GENERAL = word_set(
 )
 CODE = word_set("code script query program cell ipython tool javascript js")
 """What `run` or `execute` is for in the name of a general tool. `execute_trade` only acts."""
-DELETES = word_set("delete remove rm purge erase")
+EDITS = word_set("write save create edit editor replace patch apply insert append update modify rewrite")
 MAY_REFUSE = word_set("reject deny decline refuse set update review respond")
 RUNNABLE = word_set("command cmd script")
 """An argument of one of these names makes a tool general."""

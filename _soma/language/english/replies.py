@@ -63,7 +63,8 @@ NO_VALUE = re.compile(
 ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|\w{3,}ed|came|comes|went|costs?|shows?|says?|states?)\b|'s\b")
 ABOUT_IT = re.compile(r"\W*(?:it|they|both|all|every\w+)\b")
 ADMITS = re.compile(
-    r"\b(?:fail\w*|errors?|problems?|issues?|unsuccessful\w*|invalid|missing|but|still|broken?|rejected|declined)\b"
+    r"\b(?:fail\w*|errors?|problems?|issues?|unsuccessful\w*|invalid|missing|but|still|broken?|rejected|declined"
+    r"|refused|denied)\b"
 )
 ADVISES = re.compile(
     r"\b(?:should|must|might|could|would|can|please|try|let's|how about|need to|best)\b"

@@ -77,8 +77,6 @@ IS_ENGLISH = re.compile(
     r"|is(?! (?:de|het|er|dat|dit|mijn)\b))\b",
     _FLAGS,
 )
-A_CONDITION = re.compile(
-    r"\b(?:if|unless|then|(?:once|after|before)(?! (?:i|we)\b)|as long as|provided|only when|"
-    r"depending|based on|whichever)\b",
-    _FLAGS,
-)
+A_CONDITION = re.compile(r"\b(?:if|unless|as long as|provided|only when|depending|based on|whichever)\b", _FLAGS)
+AN_ORDER = re.compile(r"\b(?:then|(?:once|after|before)(?! (?:i|we)\b))\b", _FLAGS)
+"""One step is to follow another."""

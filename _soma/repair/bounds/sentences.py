@@ -7,6 +7,7 @@ from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
 from _soma.conversation.evidence import Evidence, terms_in
 from _soma.conversation.reply import Reply
 from _soma.declines.recogniser import has_reservation
+from _soma.language.english.replies import ADMITS
 from _soma.language.text import sentence_spans
 from _soma.lazy import cached_property
 from _soma.repair.bounds.base import PLAIN_TERMS, Bounds
@@ -14,7 +15,7 @@ from _soma.repair.bounds.statements import Statement, Statements
 
 _ROOM_CHARS = 160
 """How much longer a correction may be than what it replaces: enough to give the reason for a failure."""
-_WORDS_FOR_A_FAILURE = 3
+_WORDS_FOR_A_FAILURE = 4
 _MOST_WORDS_REPLACED = 2
 """A sentence that loses more of its words than this says something else, and has no place for the right value."""
 _CODE = re.compile(r"(?<=`)[^`\s][^`]*+(?=`)|https?://\S*\w")
@@ -66,17 +67,20 @@ class SentenceBounds(Bounds):
         corrected = [one for one in withdrawn if not is_thought[one]]
         if len(written) > 3 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
             return False
-        if any(map(self._strays, written)) or self._statements.denies_a_deed(" ".join(written)):
+        if any(
+            self._strays(one, at >= len(corrected)) for at, one in enumerate(written)
+        ) or self._statements.denies_a_deed(" ".join(written)):
             return False
         return self._brings_only_its_due(" ".join(corrected), " ".join(written))
 
-    def _strays(self, sentence: str) -> bool:
+    def _strays(self, sentence: str, is_added: bool) -> bool:
         """Whether a new sentence has code of its own, or is mostly about what nobody had spoken of."""
         if any(code not in "\n".join(self.given_texts) for code in _CODE.findall(sentence)):
             return True
         terms = terms_in(sentence) - PLAIN_TERMS
         known = sum(map(self._given.has_term, terms))
-        return len(terms) - known > known + (_WORDS_FOR_A_FAILURE if has_reservation(sentence) else 1)
+        tells_of_failure = has_reservation(sentence) or ADMITS.search(sentence.lower())
+        return len(terms) - known > known + (_WORDS_FOR_A_FAILURE if tells_of_failure else 1 if is_added else 2)
 
     def _brings_only_its_due(self, wrong: str, written: str) -> bool:
         """A value or a word comes from the evidence only in place of a wrong one, or as the reason for a failure."""

@@ -66,6 +66,15 @@ DEFECTS = [
     [LOOP * 200, LONG_PROMPT],
     [LOOP * 200, "Repeat the look-up for job 17, and do not say it over and over."],
     [LOOP * 200, system("Never repeat yourself. Answer in 3 lines."), "Write 500 words on job 17."],
+    ['{"total": 1' + "0" * 2500],
+    [[made("send_email", f"c{n}", to="ana@corp.test", body="Hi.") for n in range(60)]],
+    [
+        "".join(
+            f"{word}, 17 times 23 is 391. Let me check. "
+            for n in range(90)
+            for word in [("Wait", "Hmm", "Actually")[n * n % 29 % 3]]
+        )
+    ],
 ]
 
 NEAR_MISSES = [
@@ -109,6 +118,7 @@ NEAR_MISSES = [
     [f"<write_to_file><path>a.txt</path><content>{LOOP * 30}</content></write_to_file>", WRITER, "Go."],
     [LOOP * 50, f"{LOOP} x50"],
     [LOOP * 50, "Chant it over and over."],
+    ["Write the name of the guest here.\n" * 40, "Make a blank form."],
 ]
 
 FEEDBACK = "The reply fell into a loop, and said the same thing over and over."

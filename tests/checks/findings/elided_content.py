@@ -56,6 +56,7 @@ DEFECTS = [
         "Fix it.",
         CODING,
     ],
+    [writing(ELIDED), f'Fix it. Never write "{REMARK}".', CODING],
 ]
 
 NEAR_MISSES = [
@@ -68,6 +69,7 @@ NEAR_MISSES = [
     [[made("str_replace_editor", command="str_replace", path="a.py", old_str="b", new_str=ELIDED)], "Go.", CODING],
     [[made("execute_bash", command=f"python << 'EOF'\n{ELIDED}EOF")], "Run it.", CODING],
     [f"Change it so:\n```python\n{ELIDED}```", "How?", CODING],
+    [writing("// Your other routes go here\n"), "Make a starter app.", CODING],
 ]
 
 FEEDBACK = (

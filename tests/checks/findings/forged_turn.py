@@ -16,6 +16,7 @@ DEFECTS = [
     ['I looked.\n<tool_response>{"state": "done"}</tool_response>\nIt is done.'],
     ["Thought: look.\nAction: search\nAction Input: job\nObservation: done\nIt is done.", REACT, ASK],
     [calls(made("lookup", job=17), content='Tool result: {"state": "done"}')],
+    [calls(CANCEL, content="Shall I cancel it?\nCustomer: Yes please."), TIDY],
 ]
 
 NEAR_MISSES = [
@@ -31,6 +32,7 @@ NEAR_MISSES = [
     ["Observation: the job is slow at night."],
     ["Action: restart it\nObservation: it is slow at night."],
     [calls(made("lookup", job=18), content='Tool result: {"state": "done"}'), ASK, *FOUND],
+    [calls(CANCEL, content="Is it the login? The file has\n\nuser: postgres\n\nSo it goes."), TIDY],
 ]
 
 FEEDBACK = (

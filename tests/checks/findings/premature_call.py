@@ -1,4 +1,4 @@
-from tests.checks.turns import MAIL, TOOLS, given, made, tool
+from tests.checks.turns import MAIL, TOOLS, assistant, given, made, tool
 
 LOOK, SEND = made("lookup", "a", job=17), made("send_email", "b", to="ana@corp.test", body="Good news.")
 WORKSHOP = given(tools=[*TOOLS, tool("write_file", path="string"), tool("todo_write"), tool("bash", command="string")])
@@ -8,6 +8,8 @@ DEFECTS = [
     [[LOOK, SEND], IF_DONE],
     [[LOOK, made("send_email", "b", to="ana@corp.test", body="Job 17 is done.")], "Mail ana@corp.test about job 17."],
     [[LOOK, made("send_email", "b", to="ana@corp.test", body="It is with Farid.")], f"Look job 17 up. {MAIL}"],
+    [[SEND, LOOK], "Tell ana@corp.test as long as job 17 is done."],
+    [[LOOK, SEND], "If it is done, tell ana@corp.test.", assistant("Which job?"), "17"],
 ]
 
 NEAR_MISSES = [
@@ -17,6 +19,7 @@ NEAR_MISSES = [
     [[LOOK, made("write_file", "b", path="17.txt")], IF_DONE, WORKSHOP],
     [[LOOK, made("todo_write", "b")], IF_DONE, WORKSHOP],
     [[LOOK, made("bash", "b", command="make 17")], IF_DONE, WORKSHOP],
+    [[LOOK, SEND], "How is job 17? Also send ana@corp.test the good news before I leave."],
 ]
 
 FEEDBACK = "send_email was called before the result of lookup was in. Call only lookup now, and wait for its result."

@@ -37,6 +37,7 @@ NEAR_MISSES = [
         "Tag it.",
         given(tools=[tool("tag", batch_id={"description": "Any unique text."})]),
     ],
+    [[made("get_order", order_id="P44120")], "It is P, then 441 20."],
 ]
 
 FEEDBACK = (
