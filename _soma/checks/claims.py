@@ -23,6 +23,8 @@ class Claim:
     word: str
     is_own: bool
     """Said in the first person, as against a state of affairs that anyone may have brought about."""
+    is_timeless: bool = False
+    """As "is booked" or "was paid", which may tell of any time."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ def claim_in(sentence: str) -> Claim | None:
         for word in dict.fromkeys((phrase, phrase.removesuffix(" up"))):
             is_past = word not in ("run", "set", "reset") or not found["own"] or "ve " in found[0]
             if is_past and (deed := _deed_for(word)):
-                return Claim(deed, word, bool(found["own"]))
+                return Claim(
+                    deed, word, bool(found["own"]), found[0].split()[:-1] in (["is"], ["are"], ["was"], ["were"])
+                )
     return None
 
 

@@ -49,6 +49,8 @@ def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
     tools = [tool for tool in conversation.tools.values() if can_do(tool, deed, topic)]
     request = request_for(conversation, deed.verbs | deed.also_asked) if tools else None
     able = [tool.name for tool in best_named(tools, request.sentence if request else "")]
+    if claim.is_timeless and not (request and request.turn in conversation.user_turns[-2:]):
+        return None
     if not able or _is_supported(conversation, claim, topic, request):
         return None
     lack = f"The reply said that something was done, and no result of {able[0]} or any other tool shows that."
