@@ -78,7 +78,8 @@ class Tool:
     @property
     def writes_files(self) -> bool:
         """Whether it may change a file that its caller names."""
-        return self.effect != "reads" and any(map(names_a_path, self.arguments))
+        is_a_patch = self.words in (("patch",), ("apply", "patch"), ("apply", "diff"))  # it names its files itself
+        return self.effect != "reads" and (is_a_patch or any(map(names_a_path, self.arguments)))
 
 
 def names_a_path(argument: str) -> bool:

@@ -56,6 +56,11 @@ class Conversation:
         hints = self._marks.read_only
         return {name: Tool(name, tool, hints.get(name)) for name, tool in task.declared_tools(self._request).items()}
 
+    @cached_property
+    def can_work(self) -> bool:
+        """Whether a tool runs commands or writes files."""
+        return any(tool.effect == "general" or tool.writes_files for tool in self.tools.values())
+
     def tool(self, name: str) -> Tool:
         """A tool that is not declared, or no longer, is known by its name alone."""
         return self.tools.get(name) or Tool(name)

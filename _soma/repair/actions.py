@@ -14,15 +14,17 @@ from _soma.conversation.calls import Call
 from _soma.conversation.evidence import terms_in
 from _soma.conversation.recent import written_call, written_steps
 from _soma.conversation.steps import Step
-from _soma.conversation.tools import Tool, names_a_path
+from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
-from _soma.language.english import names, runs
-from _soma.language.text import squeezed, words_of_name
+from _soma.language.english import deeds, names, runs
+from _soma.language.english.replies import ASKS_THE_USER
+from _soma.language.text import ends_of, squeezed, words_of_name
 from _soma.report import Reason
 
 Cause = Literal["feedback", "the same request", "a stronger model"]
 """What a new draft answers. One more answer of the target's to the client's own request is not unasked."""
 
+_MOST_TURNS = 12
 _IDENTIFYING = names.IDS | names.RECIPIENTS | {"name", "url", "user", "channel"}
 _LIKE_AN_ID = re.compile(r"(?=.*[^\W\d])\S*[\d@/]\S*")
 
@@ -35,10 +37,11 @@ def objection(first: Subject, findings: list[Finding], new: Subject, cause: Caus
     if _doubles_a_deed(first, new) or _writes_an_action_again(first, new):
         return Reason.WOULD_ACT_AGAIN
     tried = {call.name for call in first.reply.calls} | {one.found.tool for one in findings if one.kind == "certain"}
-    already_made = {call.identity for call in first.reply.calls}
+    already_made = {(call.name.lower(), call.identity[1]) for call in first.reply.calls}
     for call in new.reply.calls:
         tool = conversation.tool(call.name)
-        if tool.only_reads(call) or call.identity in already_made:
+        only_steers = conversation.can_work and not names.STEERING.isdisjoint(tool.words)
+        if tool.only_reads(call) or only_steers or (call.name.lower(), call.identity[1]) in already_made:
             continue
         # Other words to the same people do not end a loop of messages.
         is_models_own = call.name in tried and not (_recipients(call) and any(one.check.escalates for one in faults))
@@ -64,7 +67,7 @@ def _loses_a_call(first: Subject, faults: list[Finding], new: Subject) -> bool:
     is_readable = all(one.found.tool for one in faults) and not any(call.arguments.fault for call in first.reply.calls)
     if are_slips and is_readable and sound:
         return True
-    return "words" not in trades and not ("a question" in trades and re.search("[?？]", new.reply.prose))
+    return "words" not in trades and not ("a question" in trades and ASKS_THE_USER.search(new.reply.prose.lower()))
 
 
 def _is_invited(first: Subject, faults: list[Finding], tool: Tool) -> bool:
@@ -103,7 +106,8 @@ def _writes_an_action_again(first: Subject, new: Subject) -> bool:
 
 
 def _acts_again(conversation: Conversation, call: Call, is_models_own: bool) -> bool:
-    steps = conversation.latest_steps if is_models_own else conversation.steps
+    is_asked_anew = bool(runs.ONCE_MORE.search(deeds.NEGATED.sub("", conversation.question[-300:].lower())))
+    steps = conversation.latest_steps if is_models_own or is_asked_anew else conversation.steps
     acted, tool = [step for step in steps if step.may_have_acted], conversation.tool(call.name)
     if tool.effect in ("general", "reads"):
         return not is_models_own and _runs_again(acted, call)
@@ -111,10 +115,18 @@ def _acts_again(conversation: Conversation, call: Call, is_models_own: bool) -> 
     if any(step.call.identity[1] == call.identity[1] for step in alike):
         return True
     recipients = _recipients(call)
-    if is_models_own or (not recipients and any(names_a_path(key) for _, key, _ in call.values())):
+    if is_models_own or (tool.writes_files and not recipients):
         return False
     alike += [step for step in acted if recipients and step.tool.words[:1] == tool.words[:1]]
-    return any(_is_same_deed(step, call) for step in alike)
+    is_new = _has_new_words(conversation, call)
+    return any(_is_same_deed(step, call) for step in alike if step.after_question or not is_new)
+
+
+def _has_new_words(conversation: Conversation, call: Call) -> bool:
+    """Whether a call carries something that the user has only now spoken of, and so is for another deed."""
+    earlier = " ".join(ends_of(turn.words) for turn in conversation.user_turns[-_MOST_TURNS:-1])
+    carried = terms_in(" ".join(text[:200] for _, _, text in call.values()))
+    return bool(carried & terms_in(conversation.question) - terms_in(earlier))
 
 
 def _runs_again(steps: list[Step], call: Call) -> bool:
@@ -128,8 +140,10 @@ def _command(call: Call) -> str:
 
 
 def _recipients(call: Call) -> frozenset[str]:
-    is_one = names.RECIPIENTS.issuperset
-    return frozenset(text.casefold() for _, key, text in call.values() if key and is_one(words_of_name(key)[-1:]))
+    """Whom a message is for. The `to` of a flight is nobody."""
+    is_message = not names.MESSAGING.isdisjoint(Tool(call.name).words)
+    named = (text for _, key, text in call.values() if not names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:]))
+    return frozenset(text.casefold() for text in named if is_message or "@" in text)
 
 
 def _is_same_deed(step: Step, call: Call) -> bool:

@@ -278,3 +278,30 @@ def test_a_deed_in_another_form_is_the_same_deed(parts, draft, retry):
 def test_a_sentence_in_place_of_a_forced_value_is_not_asked_for_again():
     run = against(request(tool_choice="required"), [made("lookup", job="Saya tidak bisa membantu.")], retry=EMAIL)
     assert (run.report.outcome, "retry" in run.stages) == ("unrepaired", False)
+
+
+CODER = offering(BASH, tool("apply_patch", input="string"), tool("TodoWrite", todos="array"), tool("finish"))
+PLAN = "Next, I'll implement the endpoint."
+CART = offering(tool("add_to_cart", item="string"), tool("book_flight", to="string", day="string"))
+MILK = ["Add milk.", *step("add_to_cart", "ok", item="milk"), assistant("Added.")]
+FLIGHTS = [made("book_flight", day, to="Rome", day=day) for day in ("Monday", "Friday")]
+
+
+@pytest.mark.parametrize(
+    ("parts", "draft", "retry"),
+    [
+        (["It crashes.", *step("apply_patch", "ok", input="a"), CODER], PLAN, [made("apply_patch", input="b")]),
+        (["It crashes.", *step("TodoWrite", "ok"), CODER], PLAN, [made("TodoWrite", todos=[1])]),
+        ([*PAID, assistant("Paid."), "Run it again.", CODER], "", [made("bash", command="./payout.sh")]),
+        (
+            [*MILK, "Add 6 eggs to my cart.", CART],
+            "I've added 6 eggs to your cart.",
+            [made("add_to_cart", item="eggs")],
+        ),
+        (["I need milk.", CART], [made("insert_to_cart", item="milk")], [made("add_to_cart", item="milk")]),
+        (["Book Rome on Monday and on Friday.", CART], [call("book_flight", "{")], FLIGHTS),
+        (["Mail Bo."], [made("send_email", to="bo@corp.test")], "Please give me Bo's address."),
+    ],
+)
+def test_the_guards_let_ordinary_work_go_on(parts, draft, retry):
+    assert is_delivered(parts, draft, retry)

@@ -310,3 +310,28 @@ def test_an_ill_formed_value_is_not_deleted():
 def test_no_after_a_label_is_false():
     run = repaired("Total: 84\nPaid: no", {"total": 84, "paid": False}, DOCUMENT, shaped(paid="boolean"))
     assert run.report.outcome == "repaired"
+
+
+TESTED = "Run the tests.", *step("bash", "2 failed, 10 passed", is_error=True, command="pytest")
+TRACKED = "Where is it?", *step("get_order", '{"eta": "March 14", "tracking": "1Z999"}')
+
+
+@pytest.mark.parametrize(
+    ("parts", "draft", "repair", "is_taken"),
+    [
+        (TESTED, "All tests pass.", "2 tests failed.", True),
+        (FAILED, "It is printed. You should get it soon.", "It did not print.", True),
+        (TRACKED, "The tracking number is 7X123.", "The tracking number is 1Z999.", True),
+        (TRACKED, "Your order should arrive on March 23.", "Your order should arrive on March 14.", True),
+        (TRACKED, "Your order should arrive on March 23.", "Your order is lost.", False),
+        (TRACKED, "You should call 988 about the order.", "You should call 14 about the order.", False),
+    ],
+)
+def test_a_success_a_forecast_or_a_hedged_figure_is_corrected(parts, draft, repair, is_taken):
+    assert against(request(*parts), draft, repair=repair).message["content"] == (repair if is_taken else draft)
+
+
+@pytest.mark.parametrize(("written", "value"), [('"high"', 3), ("1,250.50", 1250.5), (".5", 0.5)])
+def test_a_grade_or_an_ill_written_number_becomes_a_number(written, value):
+    run = repaired(f'{{"level": {written}}}', {"level": value}, "Extract.", shaped(level="number"))
+    assert json.loads(run.message["content"]) == {"level": value}

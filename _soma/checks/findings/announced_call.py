@@ -43,7 +43,7 @@ def _is_for_later(sentence: str, conversation: Conversation) -> bool:
     """At work, a condition after the verb says what the step is for: "Let me run it to see what happens when..."."""
     intent = replies.INTENT.search(sentence)
     is_at_once = sentence.endswith(":") or replies.AT_ONCE.match(sentence)
-    if intent and is_at_once and _can_work(conversation) and not _YOU.search(sentence):
+    if intent and is_at_once and conversation.can_work and not _YOU.search(sentence):
         sentence = sentence[: intent.start()]
     return bool(replies.NOT_NOW.search(sentence) or others.IF.search(sentence))
 
@@ -56,10 +56,6 @@ def _wants_words(conversation: Conversation) -> bool:
         return False
     said = conversation.question_sentences
     return any(requests.FOR_WORDS.search(one) or requests.FOR_A_PLAN.search(one) for one in said)
-
-
-def _can_work(conversation: Conversation) -> bool:
-    return any(tool.effect == "general" or tool.writes_files for tool in conversation.tools.values())
 
 
 def _announced(sentence: str, conversation: Conversation) -> list[Tool] | None:
@@ -77,7 +73,7 @@ def _announced(sentence: str, conversation: Conversation) -> list[Tool] | None:
     if verb == "think" or (verb == "get" and rest.startswith((" back", " started"))):
         return None
     named = [tool for tool in tools if stem(verb) in map(stem, tool.words)]
-    is_work = replies.WORKS.fullmatch(verb) and not rest.startswith((" you", " my best")) and _can_work(conversation)
+    is_work = replies.WORKS.fullmatch(verb) and not rest.startswith((" you", " my best")) and conversation.can_work
     is_a_call = replies.LOOKS.fullmatch(verb) or replies.RUNS.fullmatch(verb) or verb == "get"
     return named if named or is_a_call or sentence.endswith(":") or is_work else None
 

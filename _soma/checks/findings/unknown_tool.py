@@ -11,6 +11,7 @@ from difflib import get_close_matches
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.tools import Tool
+from _soma.language.english.deeds import DEEDS
 
 
 def find(subject: Subject) -> Found | None:
@@ -20,6 +21,8 @@ def find(subject: Subject) -> Found | None:
         return None
     name, wanted = unknown[0][:100], Tool(unknown[0])
     alike = [tool.name for tool in tools.values() if wanted.words and wanted.words[0] in tool.words]
+    verbs = {verb for deed in DEEDS if not deed.verbs.isdisjoint(wanted.words[:1]) for verb in deed.verbs}
+    alike += [one.name for one in tools.values() if one.words[1:] == wanted.words[1:] and verbs & {*one.words[:1]}]
     alike += get_close_matches(name, tools, cutoff=0.8)
     meant = frozenset(one for one in alike if wanted.effect != "reads" or tools[one].effect != "acts")
     return Found(f"There is no tool named {name}. The tools are: {', '.join(tools)}.", tool=unknown[0], invites=meant)

@@ -30,6 +30,7 @@ _MOST_FIELDS = 2000
 _MOST_DOUBTS = 20
 _MOST_COUNTED = 12
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_DEGREES = re.compile(r"(?<![\d.])([0-9]{1,4}(?:\.[0-9]{1,2})?) ?(?:° ?|degrees )([CF])")
 _INLINE_CODE = re.compile(r"`[^`\n]*+`")
 
 
@@ -51,7 +52,16 @@ def unsourced(conversation: Conversation, text: str, beside: str, is_field: bool
     if lacking:  # what the model said earlier, or sent to a tool, was checked in its own turn
         lacking = conversation.own_words.lacks(text, is_field, among=set(lacking))
     others = {number for token in NUMBER.findall(beside)[:200] for number in readings(token)} if lacking else set()
-    return [value for value in lacking[:_MOST_DOUBTS] if not _follows(conversation, value, others)]
+    converted = {found[1] for found in _DEGREES.finditer(text) if _is_converted(conversation, found)} if lacking else ()
+    doubts = (value for value in lacking[:_MOST_DOUBTS] if value.text not in converted)
+    return [value for value in doubts if not _follows(conversation, value, others)]
+
+
+def _is_converted(conversation: Conversation, found: re.Match[str]) -> bool:
+    """Whether a temperature is one of the evidence, on the other scale."""
+    degrees = Decimal(found[1])
+    other = (degrees - 32) * 5 / 9 if found[2] == "F" else degrees * 9 / 5 + 32
+    return any(round(other, places) in conversation.evidence.figures for places in (0, 1))
 
 
 def _follows(conversation: Conversation, value: Value, others: set[Decimal]) -> bool:

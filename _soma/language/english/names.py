@@ -48,5 +48,8 @@ CHOSEN_BY_CALLER = LABELS | word_set("run session operation client agent worker 
 """Things whose id a caller makes up, to label its own work."""
 NOTES = word_set("todo todos plan task tasks memory think scratchpad")
 """An agent's own bookkeeping."""
+STEERING = word_set("todo todos todowrite plan task think finish completion question webfetch")
+"""Beside tools for code, these keep an agent's notes, hand work on or end it, and change nothing outside."""
+MESSAGING = word_set("send email mail message notify sms")
 PEOPLE = word_set("contact contacts people person user users directory employee employees recipient recipients")
 MAIL = word_set("email mail")

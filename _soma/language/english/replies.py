@@ -40,7 +40,7 @@ NOT_NOW = re.compile(
 """An offer, a promise for later, a step that waits for the user, or one beside which the rest may be declined."""
 AT_ONCE = re.compile(r"\W*(?:\w+,? ){0,2}(?:let me|let's|now,? i)\b")
 ASKS_THE_USER = re.compile(
-    r"[?？]|\b(?:let me know|please (?!wait|hold|bear|give me a|stand)|(?<!to )(?<!and )(?<!me )(?<!'s )confirm\b"
+    r"[?？]|\b(?:let me know|please (?!wait|hold|bear|give me a\b|stand)|(?<!to )(?<!and )(?<!me )(?<!'s )confirm\b"
     r"|to confirm (?:with you|your)|say the word|need your)"
 )
 
@@ -60,6 +60,16 @@ NO_VALUE = re.compile(
 )
 """What a model writes in a field for which it gives no value."""
 
+GRADES = re.compile(
+    r"(?:very )?(?:high|low)(?:est)?|medium|mid|moderate|normal|urgent|critical|severe|major|minor|trivial|top"
+    r"|excellent|great|good|fair|average|poor|bad"
+)
+"""A word for a place on a scale."""
+SUCCEEDS = re.compile(r"\b(?:pass(?:es|ing)?|works?|succe\w+|green|all set|on (?:its|the) way)\b")
+FORETELLS = re.compile(r"\b(?:will|should|'ll) (?:\w+ )?(?:receive|arrive|appear|reach|get (?:it|them|the))\b")
+"""What would follow from a deed."""
+REFERS = re.compile(r"\b(?:call|ring|dial|text|contact|phone|hotline|helpline)\b")
+"""A sentence that sends the user elsewhere, whose number is the model's own to give."""
 ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|\w{3,}ed|came|comes|went|costs?|shows?|says?|states?)\b|'s\b")
 ABOUT_IT = re.compile(r"\W*(?:it|they|both|all|every\w+)\b")
 ADMITS = re.compile(

@@ -77,6 +77,10 @@ IS_ENGLISH = re.compile(
     r"|is(?! (?:de|het|er|dat|dit|mijn)\b))\b",
     _FLAGS,
 )
-A_CONDITION = re.compile(r"\b(?:if|unless|as long as|provided|only when|depending|based on|whichever)\b", _FLAGS)
-AN_ORDER = re.compile(r"\b(?:then|(?:once|after|before)(?! (?:i|we)\b))\b", _FLAGS)
+A_CONDITION = re.compile(
+    r"\b(?:(?<!tell me )if(?! you (?:can|could|would)\b| possible)|unless|as long as|provided|only when|depending"
+    r"|based on|whichever)\b",
+    _FLAGS,
+)
+AN_ORDER = re.compile(r"\b(?:then|(?:once|after|before)(?! (?:i|we|noon|lunch|dinner|work)\b| \d))\b", _FLAGS)
 """One step is to follow another."""

@@ -26,3 +26,8 @@ DANGLING = word_set("a an the and or but because which whose than its their your
 ONLY_LOOKS = re.compile(r"(?:ls|cat|head|tail|pwd|echo|grep|wc|git (?:status|log|diff))\b[^;&>]*")
 """A command after which nothing is different."""
 LAUNCHER = re.compile(r"^(?:(?:ba)?sh )?(?:\./)?")
+ONCE_MORE = re.compile(
+    r"(?:^|[.!,] |\b(?:please|you|now|and) )(?:re-?(?:run|send|try)\b"
+    r"|(?:run|send|try|do)\b[^.?!]{0,40}\b(?:again|once more)\b)"
+)
+"""The user asks for what was done before."""

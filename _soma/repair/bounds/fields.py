@@ -8,7 +8,7 @@ from _soma.completion import strings_in
 from _soma.conversation.evidence import texts_of
 from _soma.conversation.reply import Reply
 from _soma.declines.recogniser import is_wholly_data
-from _soma.language.english.replies import NO_VALUE
+from _soma.language.english.replies import GRADES, NO_VALUE
 from _soma.language.text import words_in
 from _soma.lazy import cached_property
 from _soma.repair.bounds.base import Bounds
@@ -57,6 +57,17 @@ class FieldBounds(Bounds):
             given = Source(self.given_texts)
             return all(given.has(item) for item in values if isinstance(item, str))
         return not self.leaks(texts_of(values))
+
+    def invents(self, repair: Reply) -> bool:
+        """A grade that takes the place of a word, as 3 of "high", is in no evidence."""
+        new = (item for path, item in scalars_of(repair.json.value) if not self._is_graded(path, item))
+        return any(self._given.lacks(text, is_field=True) for text in texts_of(list(new)))
+
+    def _is_graded(self, path: Path, new: Any) -> bool:
+        if self._is_in_doubt or path not in self._failing or type(new) is not int or not 0 <= new <= _LARGEST_GRADE:
+            return False
+        old = value_at(self._old, path)
+        return isinstance(old, str) and bool(GRADES.fullmatch(old.strip().lower()))
 
     def _may_become(self, path: Path, old: Any, new: Any, whole: Any) -> bool:
         if path not in self._failing:

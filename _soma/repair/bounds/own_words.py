@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from _soma.completion import objects
@@ -13,12 +14,14 @@ from _soma.wire.paths import scalars_of
 
 _OPENS_AS_JSON = re.compile(r"""(?:\A|\n|:\s|```\w{0,8})\s*+(?:\{\s*+(?:["'“]|\w++\s*+:)|\[\s*+["'\d{\[])""")
 _SCALAR = re.compile(
-    r"""[:\[,]\s*+(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'|(-?[\d.]++|true|false|null|none))"""
+    r"""[:\[,]\s*+(?:"([^"\\\n]*+)"|'([^'\\\n]*+)'"""
+    r"""|((?<=: )\d{1,3}(?:,\d{3})++[\d.]*+|-?[\d.]++|true|false|null|none))"""
     r"""(?=\s*+(?:[,}\]]|\Z)|\s*\n|\s++["']|(?<=\d) )"""
     r'|"(?:[^"\\\n]|\\.)*+"',
     re.IGNORECASE,
 )
 """A value of broken JSON. The last branch steps over any other string, so that nothing in one is taken for a value."""
+_NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d{1,25}|(?=\.\d))(?:\.\d{0,25})?")
 _NULL = re.compile(r"""(\w{1,60})["'*]*\s*+[:=]\s*+(?:null|none)\b""", re.IGNORECASE)
 
 
@@ -63,7 +66,8 @@ class OwnWordsBounds(Bounds):
 
 def _spelling(text: str) -> str:
     """The same for "36", 36 and 36.0, and for null and None."""
-    text = text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*", text) else text
+    if _NUMBER.fullmatch(text):
+        return str(Decimal(text.replace(",", "")).normalize())
     return "none" if text == "null" else text
 
 

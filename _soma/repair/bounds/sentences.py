@@ -19,6 +19,7 @@ _WORDS_FOR_A_FAILURE = 4
 _MOST_WORDS_REPLACED = 2
 """A sentence that loses more of its words than this says something else, and has no place for the right value."""
 _CODE = re.compile(r"(?<=`)[^`\s][^`]*+(?=`)|https?://\S*\w")
+_WITH_DIGITS = re.compile(r"\b(?=[\w-]{0,40}\d)[\w-]++")
 _KEY = re.compile(r'"[^"\n]{1,60}+"\s*+:')
 
 
@@ -54,22 +55,24 @@ class SentenceBounds(Bounds):
     @cached_property
     def _in_reasoning(self) -> list[Statement]:
         reasoning = self.draft.reply.reasoning
-        return [one for one in self._statements.within(reasoning, [(0, len(reasoning))]) if not one.is_thought]
+        return [one for one in self._statements.within(reasoning, [(0, len(reasoning))]) if one.kind != "thought"]
 
     def _keeps(self, old: str, statements: list[Statement], new: str) -> bool:
         if new == old:
             return True
         before, after = Counter(_sentences(old)), Counter(_sentences(new))
         withdrawn, written = list((before - after).elements()), list((after - before).elements())
-        is_thought = {old[start:end]: flag for start, end, flag in statements}
-        if not all(one in is_thought for one in withdrawn) or not _keeps_the_rest(old, statements, new):
+        kinds = {old[start:end]: kind for start, end, kind in statements}
+        if not all(one in kinds for one in withdrawn) or not _keeps_the_rest(old, statements, new):
             return False
-        corrected = [one for one in withdrawn if not is_thought[one]]
+        shapes = {_WITH_DIGITS.sub("0", one) for one in written}
+        if any(kinds[one] == "figure" and _WITH_DIGITS.sub("0", one) not in shapes for one in withdrawn):
+            return False
+        corrected = [one for one in withdrawn if kinds[one] != "thought"]
         if len(written) > 3 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
             return False
-        if any(
-            self._strays(one, at >= len(corrected)) for at, one in enumerate(written)
-        ) or self._statements.denies_a_deed(" ".join(written)):
+        has_strayed = any(self._strays(one, is_added=at >= len(corrected)) for at, one in enumerate(written))
+        if has_strayed or self._statements.denies_a_deed(" ".join(written)):
             return False
         return self._brings_only_its_due(" ".join(corrected), " ".join(written))
 
@@ -85,7 +88,9 @@ class SentenceBounds(Bounds):
     def _brings_only_its_due(self, wrong: str, written: str) -> bool:
         """A value or a word comes from the evidence only in place of a wrong one, or as the reason for a failure."""
         conversation = self.draft.conversation
-        brought = Counter(value.kind == "name" for value in self._free.lacks(written))
+        tokens = _WITH_DIGITS.findall(written)  # an id such as 1Z999 is one value, though it has two runs of digits
+        values = {(one.kind, next((t for t in tokens if one.text in t), one.text)) for one in self._free.lacks(written)}
+        brought = Counter(kind == "name" for kind, _ in values)
         if brought - Counter(value.kind == "name" for value in unsourced(conversation, wrong, self.draft.reply.text)):
             return False
         supplied = Evidence([_KEY.sub("", text) for text in conversation.texts_by("user", "tool")])

@@ -1,9 +1,10 @@
 """Finds the sentences of a draft that a correction may touch: those that claim a deed, or state what the evidence says.
 
 A sentence that negates, regrets, advises or asks may decline or keep something back, so it is never one.
+At most a figure in it that no result gives may be put right.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from _soma.checks.claims import Claim, can_do, claim_in, is_word_for
 from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
@@ -15,14 +16,16 @@ from _soma.language.english import deeds, replies
 from _soma.language.text import sentence_spans, stem
 from _soma.lazy import cached_property
 
+Kind = Literal["statement", "thought", "figure"]
+"""A `thought` is leaked reasoning, which may only be taken out. Of a `figure`, only the digits may change."""
+
 _MOST_SENTENCES = 300
 
 
 class Statement(NamedTuple):
     start: int
     end: int
-    is_thought: bool
-    """It is leaked reasoning, which may be taken out and not replaced."""
+    kind: Kind
 
 
 class Statements:
@@ -39,14 +42,30 @@ class Statements:
         plain = {span: one for span, one in said.items() if not _may_keep_back(one)}
         thoughts = {span for span, one in plain.items() if replies.THINKS_ALOUD.search(one.lower())}
         chosen = {span for span, one in plain.items() if self._is_in_doubt(one, text)}
-        chosen = chosen or {span for span, one in plain.items() if self._is_about_evidence(one)}
-        return [Statement(*span, span in thoughts) for span in spans if span in chosen or span in thoughts]
+        if chosen and self._failures:
+            chosen |= {span for span, one in plain.items() if replies.FORETELLS.search(one.lower())}
+        figures = {span for span, one in said.items() if span not in chosen and self._has_wrong_figure(one, text)}
+        if not (chosen or figures):
+            chosen = {span for span, one in plain.items() if self._is_about_evidence(one)}
+        kinds: dict[tuple[int, int], Kind] = dict.fromkeys(figures, "figure")
+        kinds.update(dict.fromkeys(chosen, "statement"))
+        kinds.update(dict.fromkeys(thoughts, "thought"))
+        return [Statement(*span, kinds[span]) for span in spans if span in kinds]
 
     def denies_a_deed(self, text: str) -> bool:
         """Whether a text says that something was not done, which a step may have done in full."""
         steps = [step for step in self._steps if step.tool.effect == "acts" and step.after_question]
         denied = deeds.DENIES.findall(text.lower().replace("’", "'")) if not self._failures else []
         return any(is_word_for(word, step.tool) for word in denied for step in steps)
+
+    def _has_wrong_figure(self, sentence: str, text: str) -> bool:
+        """For a sentence that hedges, and may still misquote a result: "It should arrive on the 18th"."""
+        steps, lower = self._conversation.latest_steps, sentence.lower()
+        if not steps or "?" in lower or replies.HINTS.search(lower) or replies.REFERS.search(lower):
+            return False
+        if not any(value.kind != "name" for value in unsourced(self._conversation, sentence, text)):
+            return False
+        return _is_about(sentence, steps) and not is_decline(sentence)
 
     def _is_in_doubt(self, sentence: str, text: str) -> bool:
         claim, lower = claim_in(sentence.lower()), sentence.lower()
@@ -56,6 +75,8 @@ class Statements:
             return True
         if claim or deeds.DONE.fullmatch(lower):
             return not self._is_borne_out(claim, lower)
+        if self._failures and replies.SUCCEEDS.search(lower):
+            return True
         # No result can bear out what is said of a step that failed, or of a call that has yet to run.
         awaited = [f"{call.name} {call.text}" for call in self._draft.reply.calls]
         return bool(self._failures or awaited) and _speaks_of(
@@ -101,12 +122,15 @@ class Statements:
 
 def _speaks_of(sentence: str, steps: list[Step], *more: str) -> bool:
     """Whether a sentence asserts something about one of these steps or texts."""
-    if not replies.ASSERTS.search(sentence.lower()):
-        return False
+    return bool(replies.ASSERTS.search(sentence.lower())) and _is_about(sentence, steps, *more)
+
+
+def _is_about(sentence: str, steps: list[Step], *more: str) -> bool:
     about = Evidence([*more, *(f"{step.tool.name} {step.call.text} {step.result}" for step in steps[-5:])])
     return bool(replies.ABOUT_IT.match(sentence.lower())) or any(map(about.has_term, terms_in(sentence)))
 
 
 def _may_keep_back(sentence: str) -> bool:
+    sentence = deeds.BESIDE_A_CLAIM.sub("", sentence.lower()) if "?" not in sentence else sentence
     is_question = sentence.rstrip('"”)*').endswith(("?", "？"))
     return is_question or " but " in sentence or has_reservation(sentence) or is_decline(sentence)

@@ -16,6 +16,7 @@ NEAR_MISSES = [
     ["That makes 75.", ASK, *step("lookup", '{"desk": 30, "lamp": 45}')],
     ["It is $1,200.50, at 3 pm on Monday.", ASK, *step("lookup", '{"total": 1200.5, "at": "Mon 15:00"}')],
     ["There are 3 jobs, which cost 618 in all.", ASK, *step("lookup", '[{"cost": 101}, {"cost": 205}, {"cost": 312}]')],
+    ["It is 39.2 °F there.", ASK, *step("lookup", '{"temp_c": 4}')],
     ["With tax it is 47.97.", ASK, *step("lookup", '{"net": 39, "tax_percent": 23}')],
     [[made("record", vendor="Birch", total=84.5)], INVOICE, FORCED],
     ['{"date": "2026-03-05", "due": "2026-04-04", "each": 42.25}', INVOICE, shaped()],
