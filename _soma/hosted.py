@@ -5,7 +5,7 @@ Asking for such a turn again could do the same thing twice. A tool that only rea
 
 import re
 
-from _soma.completion import Json, calls_of, member, objects, server_output
+from _soma.completion import Json, calls_of, member, objects, server_output, without
 
 _READS = re.compile(r"(web|file|tool|x|google|image)_search|web_fetch|url_context|google_maps|advisor", re.IGNORECASE)
 # An Anthropic block, a Responses item, or an item that a Responses provider has added under its own prefix.
@@ -15,9 +15,16 @@ _OFFERED = re.compile(r"mcp|code_?(execution|interpreter)|image_generation", re.
 
 def may_act(body: Json) -> bool:
     """Whether a request, in its target's own protocol, lets the server run a tool that does more than read."""
-    tools = objects(body.get("tools"))
-    kinds = [str(kind) for tool in tools for kind in ([tool["type"]] if "type" in tool else tool)]
-    return bool(body.get("mcp_servers")) or any(map(_OFFERED.match, kinds)) or any(map(_is_in_container, tools))
+    return bool(body.get("mcp_servers")) or any(map(_acts, objects(body.get("tools"))))
+
+
+def without_acting_tools(body: Json) -> Json:
+    """The same request, less those tools. What a server runs cannot be weighed before it happens."""
+    if not may_act(body):
+        return body
+    kept = [tool for tool in objects(body.get("tools")) if not _acts(tool)]
+    rest = without(body, "mcp_servers")
+    return {**rest, "tools": kept} if kept else without(rest, "tools", "tool_choice", "parallel_tool_calls")
 
 
 def server_acted(message: Json) -> bool:
@@ -34,6 +41,11 @@ def server_tools_in(message: Json) -> list[str]:
 def server_acted_in(completion: Json) -> bool:
     """`server_acted` for any choice of a completion, which may be one that broke off."""
     return any(server_acted(choice["message"]) for choice in objects(completion.get("choices")))
+
+
+def _acts(tool: Json) -> bool:
+    kinds = [tool["type"]] if "type" in tool else tool
+    return any(_OFFERED.match(str(kind)) for kind in kinds) or _is_in_container(tool)
 
 
 def _tool_in(entry: Json, left_to_the_client: list[object]) -> str:

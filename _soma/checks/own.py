@@ -6,6 +6,7 @@ import inspect
 import logging
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -16,11 +17,14 @@ from typing import Any, get_args
 from _soma.checks.base import Check, Finding, Found, Remedy
 from _soma.checks.catalogue import CHECK_FAILED, meanings
 from _soma.checks.subject import Subject
-from _soma.completion import Json, is_text, prose_of, text_of
+from _soma.completion import REASONING_FIELDS, Json, is_text, prose_of, without
 from _soma.lazy import cached_property
 from _soma.settings.declare import ConfigError
+from _soma.wire.paths import scalars_of
 
 _CODE = re.compile(r"[A-Za-z][A-Za-z0-9_.-]{0,63}")
+_WORDED = frozenset({*REASONING_FIELDS, "refusal", "text", "summary", "thinking", "title", "cited_text"})
+"""The keys under which a message has words, at any depth."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +60,9 @@ class OwnCheck(Check):
     def apply(self, subject: Subject) -> Finding | None:
         try:
             return super().apply(subject)
-        except KeyboardInterrupt:
-            raise
         except BaseException as error:  # a `CancelledError` too, which would end the thread with the client waiting
+            if isinstance(error, KeyboardInterrupt) and threading.current_thread() is threading.main_thread():
+                raise
             # Its text may quote the draft.
             logging.getLogger("soma").warning("The check %s raised %s.", self.code, type(error).__name__)
             remedy: Remedy = "reject" if self.remedy == "reject" else "report"
@@ -109,7 +113,9 @@ def _texts_for(remedy: Remedy, subject: Subject) -> list[str]:
     message, text = subject.reply.message, subject.reply.text
     if remedy != "reject":
         return [text]
-    whole = "\n\n".join(filter(is_text, [prose_of(message), text_of(message.get("refusal"))]))
+    whole = prose_of(message)
+    others = (item for path, item in scalars_of(without(message, "tool_calls")) if path[-1] in _WORDED)
+    whole = "\n\n".join(filter(is_text, [whole, *(item for item in others if is_text(item) and item not in whole)]))
     return [text, whole] if is_text(text) and whole != text else [whole or text]
 
 

@@ -49,6 +49,11 @@ class Step:
         return self.tool.effect == "general" or (not self.tool.only_reads(self.call) and self.outcome != "failed")
 
     @property
+    def was_refused(self) -> bool:
+        """Whether the user would not let it run."""
+        return bool(results.REFUSED_BY_USER.search(self.result[:_HEAD]))
+
+    @property
     def is_cleared(self) -> bool:
         """Whether the client has taken the result out, so that the model no longer sees it."""
         return len(self.result) < _HEAD and bool(results.CLEARED.fullmatch(self.result))
@@ -60,7 +65,7 @@ class Step:
             return "ok"
         read = "unknown" if self.is_cleared else _read(self.result, self.tool)
         if self._error_flag and read != "mixed":
-            read = "failed"
+            read = "mixed" if results.DONE_IN_PART.search(ends) else "failed"
         is_bare_notice = len(self.result) < _HEAD and not ends.startswith(("{", "["))
         return "unknown" if (read == "failed" or is_bare_notice) and results.LOST_ANSWER.search(ends) else read
 

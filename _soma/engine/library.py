@@ -9,7 +9,7 @@ from _soma.checks import own
 from _soma.checks.base import Check
 from _soma.checks.run import check, check_cut, mend
 from _soma.checks.subject import Subject
-from _soma.completion import Ask, Generation, Json, Notes, is_final, signals_decline
+from _soma.completion import Ask, Generation, Json, Notes, is_final, member, signals_decline
 from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import has_reservation
 from _soma.doors.chat.door import ChatDoor
@@ -101,7 +101,7 @@ class Engine:
 
         def given(job: Job, ask: Ask) -> Generation:
             read, notes = _read(encoded("completion", completion), self._core.shared.reading)
-            costs.append(read.get("cost"))
+            costs.append(member(read, "usage", "cost") if read.get("cost") is None else read["cost"])
             return Generation(read, self._core.config.route_for(ask.chat.get("model")).target, ask, notes)
 
         answer = self._answer(request, given, watch)

@@ -47,6 +47,8 @@ def objection(first: Subject, findings: list[Finding], new: Subject, cause: Caus
         is_models_own = call.name in tried and not (_recipients(call) and any(one.check.escalates for one in faults))
         if _acts_again(conversation, call, is_models_own):
             return Reason.WOULD_ACT_AGAIN
+        if tool.effect != "general" and any(one.tool is tool and one.was_refused for one in conversation.latest_steps):
+            return Reason.WOULD_ACT_UNASKED
         is_free = cause == "the same request" or (cause != "feedback" and (tool.effect != "acts" or tool.writes_files))
         if not (is_free or _is_invited(first, faults, tool) or is_asked_for(conversation, tool)):
             return Reason.WOULD_ACT_UNASKED

@@ -7,9 +7,6 @@ The review (`review.py`) mends, checks and judges a draft, and takes a defective
 import logging
 from dataclasses import replace
 
-from _soma.checks.base import Finding
-from _soma.checks.catalogue import CHECK_FAILED
-from _soma.checks.subject import Subject
 from _soma.completion import Generation, Json, calls_of, undeliverable, without
 from _soma.conversation.view import Conversation
 from _soma.errors import SomaError
@@ -19,6 +16,7 @@ from _soma.repair.fields import fields_of
 from _soma.repair.judge import Judge
 from _soma.repair.late import fitted
 from _soma.repair.models import Models
+from _soma.repair.own_rules import broken_rules
 from _soma.repair.policy import Policy
 from _soma.repair.remedies import Remedies
 from _soma.repair.review import Review, Reviewer
@@ -96,7 +94,7 @@ class Pipeline:
             raise AssertionError("A step changed the target's calls.")
         self._report.put_off = self._report.put_off or ", ".join(trail.put_off(delivery.review))
         self._report.fields += fields_of(first, delivery.review)
-        if broken := delivery.voiding or self._broken_rules(delivery):
+        if broken := delivery.voiding or broken_rules(self._reviewer.policy.own_checks, delivery):
             self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])
             codes = ", ".join(dict.fromkeys(finding.code for finding in broken))
             raise SomaError("unrepairable_reply", f"The reply was rejected by a check: {codes}.")
@@ -109,23 +107,6 @@ class Pipeline:
             outcome = "declined" if delivery.outcome == "declined" else "unrepaired"
             delivery = replace(delivery, outcome=outcome, choice=deliverable(delivery.choice, notes))
         return fitted(released, first, delivery, self._report) if is_live and released.has_gone else delivery
-
-    def _broken_rules(self, delivery: Delivery) -> list[Finding]:
-        """The findings of a user's checks that withhold a reply: any of `reject`, and any on a call or a JSON value."""
-        rules = [check for check in self._reviewer.policy.own_checks if check.remedy != "report"]
-        if not rules:
-            return []
-        review, findings = delivery.review, delivery.review.findings
-        if review.state != "sound" and not any(finding.remedy == "reject" for finding in findings):
-            # A cut reply, or a draft that goes out without its mends, holds words that the checks have not seen.
-            subject = Subject(self._reviewer.conversation, delivery.choice)
-            unseen = rules if not review.defects else [check for check in rules if check.remedy == "reject"]
-            has_content = not subject.reply.is_empty or subject.reply.reasoning or subject.reply.message.get("refusal")
-            findings = findings + [found for check in unseen if has_content and (found := check.apply(subject))]
-        reply = review.subject.reply
-        is_data = reply.makes_call or isinstance(reply.json.value, dict | list)
-        own = (finding for finding in findings if finding.check in (*rules, CHECK_FAILED))
-        return [finding for finding in own if finding.remedy == "reject" or (is_data and finding.remedy != "report")]
 
     def _tell(self, deliveries: list[Delivery]) -> None:
         report = self._report

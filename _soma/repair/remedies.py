@@ -65,7 +65,8 @@ class Remedies:
         except SomaError as error:
             if error.declined or error.server_acted:
                 raise
-            return replace(self._ended("retry", latest, Reason.RETRY_FAILED, "target spent"), feedback=ask.feedback)
+            reason = Reason.RETRY_FAILED if self.reviewer.transforms.seconds_left() > 0 else Reason.DEADLINE
+            return replace(self._ended("retry", latest, reason, "target spent"), feedback=ask.feedback)
         cause: Cause = "feedback" if ask.feedback else "the same request"
         return replace(self._weighed("retry", trail, generation, cause), feedback=ask.feedback)
 

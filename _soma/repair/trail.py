@@ -103,6 +103,7 @@ class Trail:
         review = chosen.result
         outcome = "repaired" if chosen.stage == "repair" and chosen.about is self.first else "retried"
         outcome = "escalated" if chosen.stage == "escalate" else outcome
+        outcome = "unrepaired" if review.defects and not review.is_only_suspected else outcome
         outcome = review.state if review.state in ("declined", "truncated") else outcome
         return _delivered(review, outcome, self.first.findings + review.findings, self.first.written.get("index", 0))
 

@@ -20,7 +20,7 @@ def weigh(stage: str, trail: Trail, new: Review, cause: Cause) -> tuple[Attempt,
     if _declines(new):
         return Attempt(stage, latest, "taken", replace(new, state="declined")), None
     if server_acted(new.subject.reply.message):
-        return Attempt(stage, latest, "taken", new), None
+        return Attempt(stage, latest, "taken", new), Reason.SERVER_ACTED if new.defects else None
     if new.state in ("truncated", "held", "rejected"):
         return ended, defective
     if not new.defects and not first.gate.is_kept_in(new.subject.reply):
@@ -47,7 +47,8 @@ def _declines(new: Review) -> bool:
 
 def _is_unproven(first: Review, new: Review) -> bool:
     """Whether a check could not be made on the new draft, or the judge that faulted the first could not read it."""
-    has_lapse = any(finding.kind == "lapse" for finding in new.findings)
+    known = [finding.detail for finding in first.findings]
+    has_lapse = any(finding.kind == "lapse" and finding.detail not in known for finding in new.findings)
     return new.state == "unchecked" and (has_lapse or JUDGED_DEFECTIVE.code in first.codes)
 
 

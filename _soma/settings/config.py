@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from _soma.completion import Json
 from _soma.endpoint import PROTOCOLS, Endpoint, Route
+from _soma.errors import invalid_request
 from _soma.lazy import cached_property
 from _soma.settings import kinds
 from _soma.settings.declare import ConfigError, declared, read, setting, written
@@ -256,6 +257,8 @@ class Config:
         return (*named, Route(self.targets))
 
     def route_for(self, model: object) -> Route:
+        if len(self.routes) > 1 and not isinstance(model, str | None):  # it may have been meant for a private route
+            raise invalid_request("model", "must be a string")
         return next(route for route in self.routes if route.serves(model))
 
     @cached_property

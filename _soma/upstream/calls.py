@@ -5,11 +5,22 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from _soma import task
-from _soma.completion import Ask, Generation, Json, Native, Notes, is_text, objects, text_of, undeliverable
+from _soma.completion import (
+    Ask,
+    Generation,
+    Json,
+    Native,
+    Notes,
+    is_text,
+    objects,
+    server_output,
+    text_of,
+    undeliverable,
+)
 from _soma.declines.reply import shows_decline
 from _soma.endpoint import Endpoint
 from _soma.errors import ClientGoneError, SomaError, UpstreamError, invalid_request
-from _soma.hosted import may_act, server_acted_in
+from _soma.hosted import may_act, server_acted_in, without_acting_tools
 from _soma.provider_errors import Rejected
 from _soma.report import Call, Reason, Report
 from _soma.targets import TARGETS
@@ -45,6 +56,8 @@ class Calls:
     def send(self, endpoint: Endpoint, stage: str, ask: Ask, seconds: float) -> Generation:
         """One call for a reply, with no resend."""
         outbound = self._build(endpoint, ask)
+        if stage == "retry" and (ask.feedback or _may_have_run_a_tool(ask)):
+            outbound = replace(outbound, body=without_acting_tools(outbound.body))
         configured = "openai" if endpoint.is_moved else endpoint.protocol
         if self._config.enable_reasoning and stage in _TARGET_STAGES and configured == self._config.target_protocol:
             body = TARGETS[endpoint.protocol].with_members(outbound.body, self._config.enable_reasoning)
@@ -188,9 +201,15 @@ class Calls:
             yield reply
 
 
+def _may_have_run_a_tool(ask: Ask) -> bool:
+    """Whether the server may have run one of its own in an earlier turn."""
+    return ask.marks.has_hidden or any(one.get("server_output") or server_output(one) for one in ask.chat["messages"])
+
+
 def _is_unseen(ask: Ask, error: SomaError) -> bool:
     """Whether the server may have worked on a request and shown nothing of it, as an unstreamed one that is lost."""
     is_lost = error.unanswered or error.code in ("target_timeout", "invalid_target_response")
+    is_lost |= isinstance(error, UpstreamError) and error.status in (504, 524)  # a gateway's time-out
     return is_lost and not ask.chat.get("stream")
 
 

@@ -85,6 +85,8 @@ class Upstream:
         try:
             answer = self._shared.moves.following(send_to, self.owner, transform)(ask)
         except SomaError as error:
+            if error.code == "target_timeout" and self.elapsed() >= until:  # this request's hurry is not its fault
+                raise SomaError("deadline", "No time is left for the transform.") from None
             if may_fall_back(error):
                 rests.failed(transform, key, error)
             elif is_about_every_question(error, ask.chat):

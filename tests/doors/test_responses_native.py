@@ -190,3 +190,18 @@ def test_every_response_has_what_open_responses_requires(start_proxy, upstream, 
         numbers = ("temperature", "top_p", "presence_penalty", "frequency_penalty", "top_logprobs")
         assert {type(response[name]) for name in numbers} <= {int, float}
         assert response["tools"][0].keys() == {"type", "name", "description", "parameters", "strict"}
+
+
+HOSTED = [RESPONSES_WEATHER, {"type": "mcp", "server_label": "crm", "server_url": "https://crm.test"}]
+
+
+def test_feedback_cannot_make_the_server_act(native, upstream):
+    upstream.script(target=replying(r.called("call_0", "get_weather", {"city": 1})), retry=replying(CALL))
+    assert respond(native, tools=HOSTED)["soma"]["outcome"] == "retried"
+    assert [len(upstream.last(stage).body["tools"]) for stage in ("target", "retry")] == [2, 1]
+
+
+def test_a_gateways_time_out_may_hide_that_the_server_acted(native, upstream):
+    upstream.script(target=http_error(504))
+    answer = native.post("/v1/responses", {"model": "m", "input": "Hi", "tools": HOSTED})
+    assert (upstream.stages, answer.headers["x-should-retry"]) == (["target"], "false")

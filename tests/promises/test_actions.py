@@ -305,3 +305,8 @@ FLIGHTS = [made("book_flight", day, to="Rome", day=day) for day in ("Monday", "F
 )
 def test_the_guards_let_ordinary_work_go_on(parts, draft, retry):
     assert is_delivered(parts, draft, retry)
+
+
+@pytest.mark.parametrize("result", ["Sent to 3 of 4", "The result exceeds the limit", "Permission denied by user"])
+def test_an_error_flag_on_a_deed_done_or_refused_brings_no_second_call(result):
+    assert not is_delivered([MAIL, *step("send_email", result, is_error=True)], "I've sent the report.", EMAIL)

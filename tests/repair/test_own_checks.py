@@ -145,3 +145,37 @@ async def waits(draft):
 def test_a_bad_check_is_refused_when_it_is_made(register, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         register()
+
+
+def forbidding(word, remedy):
+    return [soma.check("forbidden", remedy)(lambda draft: "No." if word in f"{draft.text}{draft.calls}" else None)]
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        {"reasoning_content": "Hm.", "reasoning": "wren"},
+        {"thinking_blocks": [{"type": "thinking", "thinking": "wren"}]},
+        {"annotations": [{"type": "url_citation", "url_citation": {"title": "wren"}}]},
+    ],
+)
+def test_a_reject_check_meets_words_at_any_depth(more):
+    assert Run(request(), says("Hi.", **more), checks=forbidding("wren", "reject")).error.code == "unrepairable_reply"
+
+
+@pytest.mark.parametrize(
+    ("asked", "draft"),
+    [
+        (request(), calls(made("lookup", job=500), content="I will do it now. " * 300, finish="length")),
+        (request(guided_json={"type": "integer"}), "500"),
+        (request(guided_json={"type": "object"}), '{"refund": 500}\n\nI am sorry, but I can\'t promise it.'),
+    ],
+)
+def test_a_cut_call_a_bare_value_and_json_beside_prose_are_held_to_a_retry_check(asked, draft):
+    assert Run(asked, draft, checks=forbidding("500", "retry"), retry=draft).error.code == "unrepairable_reply"
+
+
+def test_a_check_that_always_raises_does_not_cost_a_good_retry():
+    raising = [soma.check("raises", "retry")(lambda draft: {}["key"])]
+    run = Run(request(), [made("lookup", job="x")], checks=raising, retry=[made("lookup", job=17)])
+    assert (run.message["tool_calls"], "check_failed" in run.report.findings) == ([made("lookup", job=17)], True)

@@ -24,6 +24,17 @@ LOST_ANSWER = re.compile(
     re.IGNORECASE,
 )
 """The call may have worked, and only its answer been lost."""
+DONE_IN_PART = re.compile(
+    r"\A\W*+(?:(?!not\b|no\b|nothing\b)\w+ ){0,2}(?:sent|saved|created|charged|paid|booked)\b(?!:)"
+    r"|\b(?:result|output|response)\b[^\n]{0,60}\b(?:exceeds|too (?:large|long))",
+    re.IGNORECASE,
+)
+"""Under an error flag: the deed was done, and something after it went wrong."""
+REFUSED_BY_USER = re.compile(
+    r"\buser (?:doesn't want|does not want|(?:has )?(?:rejected|denied|declined|cancell?ed))"
+    r"|\b(?:rejected|denied|declined|cancell?ed) by (?:the )?user",
+    re.IGNORECASE,
+)
 PASSING_FAULT = re.compile(
     r"\b(?:temporar\w+|try again|retry|rate.?limit\w*|unavailable|busy|connection|429|503)\b", re.IGNORECASE
 )
