@@ -30,8 +30,8 @@ class Dechunker:
             self._read_trailer(self._held + data)
             return b""
         data, end = self._held + data, self._left
-        pieces = [data[:end]]
-        while boundary := _BOUNDARY.match(data, min(end, len(data))):
+        pieces, size = [data[:end]], len(data)
+        while end < size and (boundary := _BOUNDARY.match(data, end)):
             start = boundary.end()
             end = start + int(boundary[1], 16)
             if end == start:
@@ -40,7 +40,7 @@ class Dechunker:
                 break
             pieces.append(data[start:end])
         else:
-            self._held, self._left = data[end:], max(end - len(data), 0)
+            self._held, self._left = data[end:], max(end - size, 0)
             self.done = self._held.count(b"\n") > 1 or len(self._held) > _LONGEST_FRAMING
         return b"".join(pieces)
 

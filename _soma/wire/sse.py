@@ -40,7 +40,9 @@ class Framer:
         """Yields lazily, so that the events before a bad byte are seen before it is reported."""
         for line in self._whole_lines(data):
             if not line:
-                if self._data or self._name:
+                if len(self._data) == 1 and not (self._name or self._bare):  # nearly every event
+                    yield "", self._data.pop()
+                elif self._data or self._name:
                     yield self._take_event()
             elif line.startswith(b"data: ") and line.isascii():
                 self._data.append(line[6:])

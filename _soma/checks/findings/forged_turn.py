@@ -32,6 +32,8 @@ _TURN = re.compile(
     rf"|^(?P<result>{_label(dialogue.RESULT)})",
     _FLAGS,
 )
+_IN_EVERY_TURN = ("user", "human", "tool", "function", "observation", "?\n")
+"""Looking for these first spares most replies a slow search."""
 _OWN_TURN = re.compile(rf"^{_label(dialogue.ASSISTANT)}", _FLAGS)
 _FIELD = re.compile(r"[\W\d]{0,6}\w[\w ]{0,24}\**:")
 _NEAR = 300
@@ -45,6 +47,8 @@ _OF_A_TOOL = "The reply went on to write a tool's result. Nothing was run. End t
 
 def find(subject: Subject) -> Found | None:
     text, conversation = subject.reply.text, subject.conversation
+    if not any(map(text.lower().__contains__, _IN_EVERY_TURN)):
+        return None
     quotations = Quotations(conversation, text)
     for turn in islice(_TURN.finditer(text), _MOST_TURNS):
         quoted = quotations.at(turn.start())

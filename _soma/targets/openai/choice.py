@@ -54,7 +54,9 @@ class ChoiceBuilder:
             self.finish = word
 
     def add_text(self, field: str, text: str) -> None:
-        self._add_text(self._message, field, text, field)
+        """More of a field that already has some text."""
+        self._message[field].append(text)
+        self._assembler.deltas.append((self._index, field, text))
 
     def build(self) -> Json:
         message = {"role": "assistant", "content": None, **_joined(self._message)}
