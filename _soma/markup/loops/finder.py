@@ -4,6 +4,7 @@ It looks back at fixed steps. How long a repetition may run depends on what repe
 loop, while the rows of a table or a file may well be equal.
 """
 
+import math
 import re
 from dataclasses import dataclass
 from typing import Literal
@@ -24,8 +25,6 @@ _DATA: Limit = ((8, 1900),)
 _SENTENCES_IN_A_FILE: Limit = ((65, 1900), (16, 16_000))
 _ROWS: Limit = ((130, 1900), (65, 8000))
 _FIGURES_IN_A_FILE: Limit = ((65, 8000),)
-_ENCODED_CHARS = 15_000
-"""A run of one letter may be the zeros of a file in base64."""
 
 _STEP = 128
 _ECHO = 16
@@ -65,7 +64,7 @@ class LoopFinder:
         self._unparsed: list[str] = []
         self._start, self._unit = 0, ""
         """Of the exact repetition that the text is in."""
-        self._fatal_span: int | None = None
+        self._fatal_span: float | None = None
         """The length at which it becomes a loop. None until it is long enough to be worth working out."""
         self._is_tolerated = self._has_tolerated = False
 
@@ -122,9 +121,10 @@ class LoopFinder:
                 return
             limit = self._limit_for(unit)
             is_prose = limit in (_PROSE, _THOUGHT)
+            # A run of letters may be the zeros of a file in base64, of any length.
             is_encoded = unit.isascii() and unit.isalnum() and not (unit.isdigit() and self._is_json)
-            allowed = len(unit) * self._allowance.rounds(unit, is_row=not is_prose)
-            self._fatal_span = max(_span_of(limit, unit), allowed, _ENCODED_CHARS * is_encoded)
+            allowed = math.inf if is_encoded else len(unit) * self._allowance.rounds(unit, is_row=not is_prose)
+            self._fatal_span = max(_span_of(limit, unit), allowed)
             self._is_tolerated = self._fatal_span > _span_of(_PROSE, unit)
             self._has_tolerated |= self._is_tolerated
         if span >= self._fatal_span:
