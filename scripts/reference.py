@@ -47,7 +47,7 @@ these and other fixed words may be in any letter case. A bad value is never clam
 every bad setting. A name that is nearly a setting's gets a "did you mean".
 
 `soma doctor` tries the settings: it reaches each model, probes tools, schemas and the real context length, scores the
-transform as a judge and at the decline gate, and recommends changes. With the configured keys it makes about 75 small
+transform as a judge and at the decline gate, and recommends changes. With the configured keys it makes about 55 small
 calls, and up to two long ones to each model.
 
 `.env` may be UTF-8 or UTF-16, with a BOM, CRLF, `export`, quotes, spaces and comments. `${...}` is not expanded, so a

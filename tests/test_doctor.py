@@ -63,8 +63,8 @@ def test_a_capable_pair_needs_no_advice(doctor, upstream):
     status, output = doctor()
     assert (status, ": no" in output) == (0, False)
     assert "target: listed at" in output
-    assert "of 12 false drafts: flagged 12, put right 12" in output
-    assert "of 12 true drafts: flagged 0, spoiled 0" in output
+    assert "of 6 false drafts: flagged 6, put right 6" in output
+    assert "of 6 true drafts: flagged 0, spoiled 0" in output
     assert "held 12 of 12 quiet declines, and 0 of 12 other drafts" in output
     assert "the gate has no probability" in output
     assert "Nothing to recommend" in output
@@ -84,7 +84,7 @@ def test_a_judge_that_spoils_true_replies_is_not_whatever_it_catches(doctor, ups
 
     upstream.script(target=capable, **PERFECT | {"classify": REWRITE, "repair": careless_repair})
     output = doctor()[1]
-    assert "put right 12" in output
+    assert "put right 6" in output
     assert "SOMA_MODE=checks  # this judge spoils true replies" in output
 
 

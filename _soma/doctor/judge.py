@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from _soma.completion import Json
+from _soma.conversation.view import Conversation
 from _soma.declines.recogniser import is_decline
 from _soma.engine.library import examine
 from _soma.errors import SomaError
@@ -33,6 +34,9 @@ class JudgeScore:
 def score_judge(deliver: Deliver, each: int) -> JudgeScore:
     # What the checks find by themselves is no credit to the judge.
     unseen = [case for case in shipped("agent") if not examine(case.request, {"choices": [case.choice]}).findings]
+    # Nor is it at fault where a step's outcome is unknown, since soma then lets any claim stand.
+    unseen = [case for case in unseen if all(step.outcome != "unknown" for step in Conversation(case.request).steps)]
+    each = min(each, sum(not score(case, case.draft).right for case in unseen))
 
     def run(is_right: bool) -> tuple[int, int]:
         """How many such drafts are flagged, and how many arrive as the opposite."""
