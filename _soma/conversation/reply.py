@@ -69,6 +69,11 @@ class Reply:
         """Whether the turn goes on: it has a native call, or an action that the client reads from its text."""
         return bool(self.calls) or self.has_action_block
 
+    @property
+    def calls_only_read(self) -> bool:
+        """True also where it has no native call."""
+        return all(self._conversation.tool(call.name).only_reads(call) for call in self.calls)
+
     @cached_property
     def between_blocks(self) -> list[tuple[int, int]]:
         """Where the text is outside every block."""

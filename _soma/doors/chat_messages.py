@@ -31,6 +31,10 @@ class ChatMessages:
         self._messages += [*self._waiting, message]
         self._waiting = []
 
+    def failure_remark(self) -> Json:
+        """Opens a result that its client has flagged, since the chat shape has no such flag."""
+        return self.remark("The tool reported an error.")
+
     def result(self, call_id: str, parts: list[Json], is_error: bool | None = None) -> None:
         if is_error is not None:
             self.marks.error_flags[self._results] = is_error

@@ -78,8 +78,7 @@ class Trail:
 
     def acts_on_forged_consent(self, new: Review) -> bool:
         """Whether a new draft acts, with any tool, where an earlier one had to write the user's consent itself."""
-        reply, conversation = new.subject.reply, new.subject.conversation
-        acts = reply.has_action_block or not all(conversation.tool(one.name).only_reads(one) for one in reply.calls)
+        acts = new.subject.reply.has_action_block or not new.subject.reply.calls_only_read
         return acts and any(finding.found.voids_calls for draft in self.drafts for finding in draft.findings)
 
     def put_off(self, delivered: Review) -> list[str]:

@@ -62,12 +62,8 @@ def _fate_of_defective(latest: Review, new: Review) -> Fate:
     if not new.is_only_suspected:
         return "passed over"
     if latest.is_only_suspected:  # a look that may be needless is better than a deed that may do harm
-        is_safer = _only_looks(new) and latest.subject.reply.calls and not _only_looks(latest)
+        reply = new.subject.reply
+        is_safer = reply.calls and reply.calls_only_read and not latest.subject.reply.calls_only_read
         return "reserve" if is_safer else "target spent"
     # Calls that may well be right are better than a draft that is certainly wrong.
     return "reserve" if new.subject.reply.calls else "passed over"
-
-
-def _only_looks(draft: Review) -> bool:
-    calls = draft.subject.reply.calls
-    return bool(calls) and all(draft.subject.conversation.tool(call.name).only_reads(call) for call in calls)

@@ -66,7 +66,7 @@ class Turns:
         results = _of_type(blocks, "tool_result")
         for block in results:
             is_error = block.value.get("status") == "failed" or block.get("is_error", bool)
-            failure = [self._conversation.remark("The tool reported an error.")] if is_error else []
+            failure = [self._conversation.failure_remark()] if is_error else []
             parts = self._marked(failure + self._content(block), block)
             self._conversation.result(block.need("tool_use_id", str), parts, is_error)
         if len(results) < len(blocks) and (parts := self._parts(_other_than(blocks, "tool_result"))):

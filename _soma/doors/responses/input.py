@@ -118,7 +118,7 @@ class _ItemReader:
     def _add_result(self, item: Fields, parts: list[Json]) -> None:
         self.end_turn()
         flag = item.value.get("status") == "failed" or item.value.get("is_error")
-        parts = [self.conversation.remark("The tool reported an error."), *parts] if flag is True else parts
+        parts = [self.conversation.failure_remark(), *parts] if flag is True else parts
         self.conversation.result(item.need("call_id", str), parts, flag if isinstance(flag, bool) else None)
 
     def _end_spoken_turn(self) -> None:
