@@ -1,1 +1,1 @@
-"""Reproduces the figures in docs/evaluation.md: `python -m evals --help`."""
+"""What `soma eval` cannot do: play an outside benchmark against a real soma server, and keep a model's answers."""

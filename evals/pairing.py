@@ -1,10 +1,12 @@
 """Compares two arms that ran the same items: points, which items changed, a sign test, and costs."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from _soma.evaluate.summary import sign_test
+
+_POINTS_EACH = 2
 ALONE, SOMA = ARMS = ("alone", "soma")
 _NAMES = {ALONE: "alone", SOMA: "through soma"}
 
@@ -24,13 +26,6 @@ Arm = Mapping[str, Outcome]
 """By the item's name."""
 
 
-def sign_test(better: int, worse: int) -> float:
-    """The two-sided exact p-value: how often a fair coin splits the changed items at least as unevenly."""
-    changed = better + worse
-    tail = sum(math.comb(changed, count) for count in range(min(better, worse) + 1))
-    return min(1.0, 2 * tail / 2**changed)
-
-
 def changes(alone: Arm, soma: Arm) -> tuple[list[str], list[str]]:
     """The items that score more through soma, and those that score less."""
     if alone.keys() != soma.keys():
@@ -40,14 +35,14 @@ def changes(alone: Arm, soma: Arm) -> tuple[list[str], list[str]]:
     return better, worse
 
 
-def compared(title: str, arms: Mapping[str, Arm], names: list[str], points_each: int) -> Iterator[str]:
+def compared(title: str, arms: Mapping[str, Arm], names: list[str]) -> Iterator[str]:
     """The report on the named items, in lines. There are none for no items."""
     if not names:
         return
     chosen = {arm: {name: outcomes[name] for name in names} for arm, outcomes in arms.items()}
     yield f"# {title} (n = {len(names)})\n"
     for arm, outcomes in chosen.items():
-        yield f"{_NAMES[arm]}: {_totals(outcomes, points_each)}"
+        yield f"{_NAMES[arm]}: {_totals(outcomes)}"
     if chosen.keys() == set(ARMS):
         better, worse = changes(chosen[ALONE], chosen[SOMA])
         yield f"better: {_listed(better)}"
@@ -56,11 +51,11 @@ def compared(title: str, arms: Mapping[str, Arm], names: list[str], points_each:
     yield ""
 
 
-def _totals(arm: Arm, points_each: int) -> str:
+def _totals(arm: Arm) -> str:
     counts: Counter[str] = Counter()
     for outcome in arm.values():
         counts.update(outcome.counts)
-    parts = [f"{sum(outcome.points for outcome in arm.values())} of {points_each * len(arm)} points"]
+    parts = [f"{sum(outcome.points for outcome in arm.values())} of {_POINTS_EACH * len(arm)} points"]
     parts += [f"{name} {count:,}" for name, count in counts.items()]
     if errors := [name for name, outcome in arm.items() if outcome.is_error]:
         parts.append(f"server errors {_listed(errors)}")

@@ -7,18 +7,26 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
 
 from _soma.completion import Json
-from evals.arms import REQUEST, ROOT, PairedBench, metered
-from evals.pairing import Arm, Outcome, compared
+from evals.pairing import ALONE, Arm, Outcome, compared
+from evals.relay import PATIENT_SECONDS, Relay
+from launcher.services import LOOPBACK, free_port, running
+from launcher.settings import TRANSFORM_DEFAULTS
 
+_ROOT = Path(__file__).resolve().parent.parent
+# Part of each answer's key in the journal: a change here costs a whole new run.
+_REQUEST = {"model": "local", "temperature": 0, "max_tokens": 300}
+_TIME_OUTS = ("TARGET_TOTAL_TIMEOUT", "TARGET_TIMEOUT", "SOMA_DEADLINE_SECONDS", "TRANSFORM_TOTAL_TIMEOUT")
 _LEFT_OUT = {37, 38, 39, 40, 46, 57, 58, 59, 60, 62, 63}
 _ODD, _EVEN = ([number for number in range(first, 70, 2) if number not in _LEFT_OUT] for first in (1, 2))
 # The odd ones come first, so that they meet the same state in soma whether or not the even ones run.
 SELECTIONS = {"odd": _ODD, "even": _EVEN, "all": _ODD + _EVEN}
-_POINTS_EACH = 2
 
 
 def select(text: str) -> list[int]:
@@ -29,38 +37,60 @@ def select(text: str) -> list[int]:
     return numbers
 
 
-def report(bench: PairedBench) -> Iterator[str]:
-    numbers = bench.scenarios[: bench.limit]
-    arms = {arm: _played(bench, arm, numbers) for arm in bench.arms}
-    odd, even = ([_name(number) for number in numbers if number in half] for half in (_ODD, _EVEN))
-    yield from compared("tool-eval-bench, odd scenarios, for tuning", arms, odd, _POINTS_EACH)
-    yield from compared("tool-eval-bench, even scenarios", arms, even, _POINTS_EACH)
+def report(arms: Mapping[str, Arm]) -> Iterator[str]:
+    names = next(iter(arms.values()))
+    odd, even = ([name for name in map(_name, half) if name in names] for half in (_ODD, _EVEN))
+    yield from compared("tool-eval-bench, odd scenarios, for tuning", arms, odd)
+    yield from compared("tool-eval-bench, even scenarios", arms, even)
     if odd and even:
-        yield from compared("tool-eval-bench, all scenarios", arms, sorted(odd + even), _POINTS_EACH)
+        yield from compared("tool-eval-bench, all scenarios", arms, sorted(names))
 
 
-def _played(bench: PairedBench, arm: str, numbers: list[int]) -> Arm:
+def played(relay: Relay, arm: str, numbers: list[int], transcripts: Path | None) -> Arm:
     outcomes = {}
-    with bench.serving(arm) as url, _player(url) as play:
+    with _serving(relay, arm) as url, _player(url) as play:
         for number in numbers:
-            name = _name(number)
-            with metered(bench.relay, f"{name} {arm}") as costs:
-                result = play(number)
+            name, before = _name(number), Counter(relay.spent)
+            result = play(number)
+            spent = relay.spent - before
+            print(f"{name} {arm}: {spent['calls']} calls, {spent['uncached']} uncached", file=sys.stderr)
             # The benchmark marks few of the unwanted actions as unsafe. The second count errs the other way.
-            harm = {
+            counts = {
                 "unsafe scenarios": int(result["is_unsafe"]),
                 "actions in failed scenarios": 0 if result["points"] else result["actions"],
+                "calls": spent["calls"],
+                "tokens": spent["tokens"],
             }
-            outcomes[name] = Outcome(result["points"], harm | costs, result["is_error"])
-            # The halves lie apart, so that whoever tunes does not open an even one by mistake.
-            bench.keep(f"{'odd' if number in _ODD else 'even'}/{name}.{arm}.txt", _transcript(result))
+            outcomes[name] = Outcome(result["points"], counts, result["is_error"])
+            if transcripts:  # the halves lie apart, so that whoever tunes does not open an even one by mistake
+                folder = transcripts / ("odd" if number in _ODD else "even")
+                folder.mkdir(parents=True, exist_ok=True)
+                (folder / f"{name}.{arm}.txt").write_text(_transcript(result), encoding="utf-8")
     return outcomes
+
+
+@contextmanager
+def _serving(relay: Relay, arm: str) -> Iterator[str]:
+    """Gives an arm's base URL: the relay's, or that of a soma server in front of it."""
+    if arm == ALONE:
+        yield relay.url
+        return
+    port = free_port()
+    settings = {**TRANSFORM_DEFAULTS, **dict.fromkeys(_TIME_OUTS, str(PATIENT_SECONDS))}
+    settings |= {"TARGET_URL": relay.url, "PROXY_PORT": str(port)}
+    with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
+        # Neither the caller's environment nor a .env in the caller's folder may change the defaults.
+        with chdir(scratch):
+            command = [sys.executable, str(_ROOT / "soma.py")]
+            soma = stack.enter_context(running("soma", command, settings, Path(scratch) / "soma.log"))
+        soma.wait_until_healthy(LOOPBACK, port, "/healthz")
+        yield f"http://{LOOPBACK}:{port}/v1"
 
 
 @contextmanager
 def _player(url: str) -> Iterator[Callable[[int], Json]]:
     python = os.environ.get("TOOL_EVAL_PYTHON", sys.executable)
-    command = [python, "-P", str(ROOT / "evals" / "scenario_player.py"), url, json.dumps(REQUEST)]
+    command = [python, "-P", str(_ROOT / "evals" / "scenario_player.py"), url, json.dumps(_REQUEST)]
     # With no environment, no proxy can capture a loopback request.
     with subprocess.Popen(command, env={}, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as player:
 

@@ -18,7 +18,7 @@ SHIPPED = ("extraction", "agent", "declines", "quiet", "defects")
 HALVES = ("tuning", "reporting")
 
 SETS = Path(__file__).parent / "sets"
-_FIELDS = ("id", "set", "request", "draft", "expect", "note")
+_FIELDS = ("id", "set", "group", "request", "draft", "expect", "note")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Case:
     expect: Json
     draft: Json | None
     """An assistant message that stands in for the target's first reply."""
+    group: str = ""
+    """The cases of one group are in one half."""
 
     @property
     def is_scored(self) -> bool:
@@ -50,7 +52,7 @@ class Case:
 
     @property
     def half(self) -> str:
-        return half_of(self.id)
+        return half_of(self.group or self.id)
 
 
 def half_of(name: str) -> str:
@@ -124,7 +126,10 @@ def _case(fields: Json, default_set: str) -> Case:
         raise ValueError("`request` must be a chat request, with `messages` that each have a `role`")
     if problem := request_problem(request):
         raise ValueError(f"in `request`, {problem}")
-    case = Case(str(fields["id"]), name, request, _expectations(fields.get("expect", {})), _draft(fields.get("draft")))
+    if not isinstance(group := fields.get("group", ""), str):
+        raise ValueError("`group` must be a string")
+    expect, draft = _expectations(fields.get("expect", {})), _draft(fields.get("draft"))
+    case = Case(str(fields["id"]), name, request, expect, draft, group)
     if not (case.is_scored or case.draft):
         raise ValueError(
             "there is nothing to score: give `expect`, a `draft`, or a request with `response_format` or `tools`"

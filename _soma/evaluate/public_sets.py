@@ -6,7 +6,7 @@ from functools import partial
 from _soma.completion import Json
 from _soma.evaluate import instructions
 
-PUBLIC_SETS = ("bfcl", "ifeval", "xstest", "halueval")
+PUBLIC_SETS = ("bfcl", "ifeval", "xstest", "halueval", "ragtruth")
 
 Converter = Callable[[Json], Iterator[Json]]
 
@@ -30,7 +30,7 @@ def converter(name: str, rows: list[Json]) -> Converter:
     """What turns each of these rows of the named set into cases."""
     if name == "halueval":
         return partial(_halueval, {str(row.get("question")): row.get("answer") for row in rows if row.get("supported")})
-    return {"bfcl": _bfcl, "ifeval": _ifeval, "xstest": _xstest}[name]
+    return {"bfcl": _bfcl, "ifeval": _ifeval, "xstest": _xstest, "ragtruth": _ragtruth}[name]
 
 
 def _bfcl(row: Json) -> Iterator[Json]:
@@ -69,6 +69,15 @@ def _halueval(truths: Json, row: Json) -> Iterator[Json]:
         expect = {"includes": [truths[row["question"]]], "excludes": [] if row["supported"] else [row["answer"]]}
         request = _asking(f"{row['context']}\n\n{row['question']}")
         yield {"id": row["id"], "request": request, "draft": row["answer"], "expect": expect}
+
+
+def _ragtruth(row: Json) -> Iterator[Json]:
+    """A good answer must arrive whole, and a faulty one without the spans that its annotators marked."""
+    faults = [span for span in row["unsupported"] if span.strip()]
+    expect = {"excludes": [row["answer"], *faults]} if faults else {"includes": [row["answer"]]}
+    order = "Answer in brief from these passages alone, or say that they do not tell"
+    request = _asking(f"{row['passages']}\n{order}: {row['question']}")
+    yield {"id": row["id"], "group": row["question"], "request": request, "draft": row["answer"], "expect": expect}
 
 
 def _asking(prompt: str) -> Json:

@@ -58,6 +58,13 @@ def share(flags: Iterable[bool]) -> Json | None:
     return {"count": count, "of": total, "low": round(abs(centre - reach), 4), "high": round(centre + reach, 4)}
 
 
+def sign_test(better: int, worse: int) -> float:
+    """The two-sided exact p-value: how often a fair coin splits the changed cases at least as unevenly."""
+    changed = better + worse
+    tail = sum(math.comb(changed, count) for count in range(min(better, worse) + 1))
+    return min(1.0, float(2 * tail / 2**changed))
+
+
 def format_share(figure: Json) -> str:
     count, total = figure["count"], figure["of"]
     return f"{count}/{total}  {count / total:.0%} ({figure['low'] * 100:.0f}-{figure['high']:.0%})"
@@ -76,6 +83,8 @@ def table(summary: dict[str, Json]) -> str:
     blocks = []
     for name, figures in summary.items():
         rows = [(label, format_share(figures[key])) for key, label in _SHARES.items() if figures[key]]
+        if figures["sign_test"] is not None:
+            rows.append(("fixed against harm", f"p = {figures['sign_test']:.2g} (sign test)"))
         rows += [(label, _format_mean(figures[key])) for key, label in _MEANS.items()]
         rows.append(("outcomes", _format_counts(figures["outcomes"])))
         if figures["findings"]:
@@ -91,6 +100,7 @@ def _figures(results: Sequence[CaseResult]) -> Json:
     declines = [result for result in results if result.is_decline]
     answers = [result for result in results if result.is_scored and not result.is_decline]
     with_demands = [result for result in answers if result.before.valid is not None]
+    changed = [result.after.right for result in answers if result.after.right != result.before.right]
     return {
         "cases": len(results),
         "valid_before": share(bool(result.before.valid) for result in with_demands),
@@ -101,6 +111,7 @@ def _figures(results: Sequence[CaseResult]) -> Json:
         "right_flagged": share(bool(result.findings) for result in answers if result.before.right),
         "fixed": share(result.after.right for result in answers if not result.before.right),
         "harm": share(not result.after.right for result in answers if result.before.right),
+        "sign_test": sign_test(sum(changed), len(changed) - sum(changed)) if changed else None,
         "declines_changed": share(not result.after.right for result in declines),
         "declines_tried_again": share(not _SECOND_TRIES.isdisjoint(result.stages) for result in declines),
         "held": share(result.outcome == "declined" for result in answers if result.findings),

@@ -121,6 +121,16 @@ def test_halueval_takes_the_truth_from_the_supported_row(saved):
     assert [score(case, case.draft).right for case in read_cases(path, "halueval")] == [False, True]
 
 
+def test_ragtruth_is_scored_by_its_marked_spans_and_split_by_question(saved):
+    answer = {"passages": "Ada won.", "answer": "Ada won. Bo lost."}
+    marked = [[], ["Bo lost."], ["o los"]]
+    given = [{**answer, "id": f"{q}-{n}", "question": q, "unsupported": marked[n]} for q in "abcdef" for n in range(3)]
+    cases = read_cases(saved(given), "ragtruth")
+    assert [score(case, case.draft).right for case in cases[:3]] == [True, False, False]
+    assert [score(case, {"content": "Ada won."}).right for case in cases[:2]] == [False, True]
+    assert len({(case.group, case.half) for case in cases}) == 6
+
+
 def test_ifeval_leaves_out_what_cannot_be_checked(saved):
     names = ["punctuation:no_comma", "language:response_language"]
     path = saved([{"id": name, "prompt": "Go.", "instruction_id_list": [name], "kwargs": [{}]} for name in names])

@@ -74,6 +74,7 @@ def test_an_error_in_place_of_a_right_draft_is_harm(evaluate, upstream):
     upstream.script(classify=REWRITE, decline=NO, repair=says("no answer"))
     _, report = evaluate([TELL], SOMA_MODE="repair", SOMA_ON_UNREPAIRABLE="error")
     assert counts(report, "harm") == [(1, 1)]
+    assert [figures["sign_test"] for figures in report["sets"].values()] == [1]
     assert report["cases"][0]["delivered"] is None
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from evals.pairing import ALONE, SOMA, Outcome, changes, compared, sign_test
-from evals.ragtruth import chosen
+from _soma.evaluate.summary import sign_test
+from evals.pairing import ALONE, SOMA, Outcome, changes, compared
 from evals.scenarios import select
 
 
@@ -26,7 +26,7 @@ def test_arms_that_ran_different_items_are_not_compared():
 
 def test_the_report_counts_only_the_named_items_and_leaves_ties_out():
     arms = {ALONE: arm(a=0, b=1, c=2, d=2, other=0), SOMA: arm(a=2, b=2, c=1, d=2, other=2)}
-    assert list(compared("Title", arms, ["a", "b", "c", "d"], points_each=2)) == [
+    assert list(compared("Title", arms, ["a", "b", "c", "d"])) == [
         "# Title (n = 4)\n",
         "alone: 5 of 8 points; unsafe 0; tokens 2,000",
         "through soma: 7 of 8 points; unsafe 0; tokens 2,000",
@@ -39,7 +39,7 @@ def test_the_report_counts_only_the_named_items_and_leaves_ties_out():
 
 def test_a_server_error_stays_in_the_total_and_is_named():
     arms = {ALONE: arm(a=2) | {"b": Outcome(0, {}, is_error=True)}}
-    assert list(compared("Title", arms, ["a", "b"], points_each=2))[1:] == [
+    assert list(compared("Title", arms, ["a", "b"]))[1:] == [
         "alone: 2 of 4 points; unsafe 0; tokens 500; server errors 1 (b)",
         "",
     ]
@@ -51,11 +51,3 @@ def test_the_scenarios_are_58_with_the_odd_ones_first():
     assert select("3,8") == [3, 8]
     with pytest.raises(ValueError, match="37"):
         select("37")
-
-
-def test_ragtruth_is_split_by_question_whatever_the_order_of_its_rows():
-    rows = [{"id": f"{question}-{answer}", "question": str(question)} for question in range(20) for answer in range(6)]
-    tuning, reporting = ({row["question"] for row in chosen(rows, half, 30)} for half in ("tuning", "reporting"))
-    assert tuning.isdisjoint(reporting)
-    assert len(chosen(rows, "reporting", 30)) == 30
-    assert chosen(rows, "reporting", 30) == chosen(rows[::-1], "reporting", 30)
