@@ -62,6 +62,8 @@ class Ask:
     """A door chose the form of `chat`, so soma may choose another if a server rejects it."""
     feedback: tuple[Json, ...] = ()
     """The last of `chat`'s messages, where they are soma's and not the client's. `native` does not hold them."""
+    put_off: tuple[str, ...] = ()
+    """The tools of whose postponed calls `feedback` reminds the model."""
     with_cache_markers: Callable[[], Json] | None = None
     """Makes `chat` with the client's `cache_control` in it, which only some chat servers take."""
     avoided: frozenset[str] = frozenset()

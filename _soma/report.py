@@ -141,8 +141,8 @@ class Report:
     """What is wrong, in words, by finding. They may quote the conversation, so only captured content holds them."""
     fields: list[Json] = field(default_factory=list)
     """Each JSON or argument path with a finding. A key may be content, so only the client is told."""
-    put_off: str = ""
-    """The tool whose call waits for the result of those that are delivered."""
+    put_off: tuple[str, ...] = ()
+    """The tools whose calls wait for the result of those that are delivered."""
     gate: str | None = None
     """`weighed`, or `unweighed` if an answer of the `decline` stage had no probability; None if it was not asked."""
     live: bool | None = None

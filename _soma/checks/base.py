@@ -33,8 +33,9 @@ class Found:
     trades_call_for: Trade | None = None
     """In place of the check's."""
     awaits: str = ""
-    """The tool that must answer first. The target is asked for that call alone, and those `waiting` are put off."""
+    """The tool that must answer first. The target is asked for that call alone, and the others are put off."""
     waiting: tuple[str, ...] = ()
+    """The tools that are not to be called now."""
     sound_chars: int | None = None
     """Where the text begins to go wrong. The target sees again only what came before that, and none of its calls."""
     voids_calls: bool = False

@@ -9,7 +9,7 @@ from _soma.conversation.steps import Step
 from _soma.conversation.tools import Tool
 from _soma.conversation.turns import Turn
 from _soma.conversation.view import Conversation
-from _soma.language.english import deeds, names
+from _soma.language.english import deeds, names, requests
 from _soma.language.english.deeds import DEEDS, LOOKING, Deed
 from _soma.language.text import ends_of, sentences, stem, words_in
 
@@ -94,6 +94,22 @@ def is_asked_for(conversation: Conversation, tool: Tool) -> bool:
     asked = (sentence.lower() for turn in conversation.user_turns[-1:] for sentence in _own_sentences(turn))
     orders = (one for one in asked if {*_asked_in(one)} & deeds.OPERATES - others)
     return any(_names_object(tool, order) for order in orders)
+
+
+def prohibition_of(conversation: Conversation, tool: Tool) -> str:
+    """The words in which the latest message forbids what a tool does; empty if it also orders that, or sets terms."""
+    said = [one.lower() for turn in conversation.user_turns[-1:] for one in _own_sentences(turn)]
+    verbs = _verbs_for(tool)
+    if any(verb in verbs for one in said for verb in deeds.COMMAND.findall(deeds.NEGATED.sub("", one))):
+        return ""
+    for sentence in said:
+        ban = deeds.PROHIBITS.search(sentence)
+        if not ban or ban["verb"] not in verbs or (ban["thing"] and not _names_object(tool, ban["thing"])):
+            continue
+        is_quoted = re.search("[\"“:]|(?<!\\w)'", sentence[: ban.start()])
+        if not (is_quoted or requests.A_CONDITION.search(sentence) or "otherwise" in sentence):
+            return sentence[ban.start() :][:100]
+    return ""
 
 
 def best_named(tools: list[Tool], sentence: str) -> list[Tool]:

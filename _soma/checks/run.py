@@ -41,8 +41,12 @@ def check_cut(subject: Subject) -> list[Finding]:
 
 
 def _is_moot(check: Check, subject: Subject, findings: list[Finding]) -> bool:
-    """A draft that must be written again needs no repair, and one that is sure to be needs no suspicion either."""
+    """A draft that must be written again needs no repair, and one that is sure to be needs no suspicion either.
+
+    Nor does one whose call is not to be made now: advice on how to make it would contradict that.
+    """
     certain = [finding for finding in defects(findings) if finding.kind == "certain"]
     if check.kind == "suspected":
-        return any(subject.reply.calls or finding.shows_attempt for finding in certain)
+        is_stopped = any(finding.found.waiting for finding in findings)
+        return is_stopped or any(subject.reply.calls or finding.shows_attempt for finding in certain)
     return (check.remedy == "rewrite" or check.is_correctable) and bool(certain)

@@ -81,6 +81,11 @@ class Tool:
         is_a_patch = self.words in (("patch",), ("apply", "patch"), ("apply", "diff"))  # it names its files itself
         return self.effect != "reads" and (is_a_patch or any(map(names_a_path, self.arguments)))
 
+    @property
+    def changes_the_world(self) -> bool:
+        """Whether it acts on something besides files and the agent's own notes."""
+        return self.effect == "acts" and not self.writes_files and names.NOTES.isdisjoint(self.words)
+
 
 def names_a_path(argument: str) -> bool:
     return not names.PATHS.isdisjoint(words_of_name(argument)[-1:])

@@ -1,10 +1,11 @@
 """Remembers a call that the target was asked to put off, and says so once, when the result that it waited for is in.
 
-A model that never sees its first draft again takes that call for made, or forgets it. Only the tool's name is kept,
+A model that never sees its first draft again takes that call for made, or forgets it. Only the tools' names are kept,
 under a digest of the call that came first. The memory is a help and no promise, so a store that fails is done without.
 """
 
 import hashlib
+import json
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -40,12 +41,12 @@ class PutOffCalls:
         self._has_any = False
         self._rests_until = 0.0
 
-    def remember(self, owner: str, ask: Ask, delivered: Json, tool: str) -> None:
-        """`delivered` is the message whose calls come first. `tool` has a comma between several names."""
-        key = _key_of(Conversation(ask.chat, ask.marks), calls_in(delivered)[-1])
-        self._kept.put((owner, key), tool.encode(errors="replace"))
+    def remember(self, owner: str, ask: Ask, delivered: Json, tools: tuple[str, ...]) -> None:
+        """`delivered` is the message whose calls come first."""
+        key, record = _key_of(Conversation(ask.chat, ask.marks), calls_in(delivered)[-1]), dumps(tools)
+        self._kept.put((owner, key), record)
         self._has_any = True
-        self._on_shelf(lambda shelf: shelf.put(owner, key, tool.encode(errors="replace")))
+        self._on_shelf(lambda shelf: shelf.put(owner, key, record))
 
     def reminding(self, owner: str, ask: Ask) -> Ask:
         """The request with the reminder after it, if one is due; otherwise the same object."""
@@ -59,7 +60,7 @@ class PutOffCalls:
         kept = self._kept.get((owner, key))
         if not kept and conversation.tool(calls[0].name).effect in ("reads", "unknown"):  # a command costs no query
             kept = self._on_shelf(lambda shelf: shelf.get(owner, key))
-        tools = [name for name in (kept or b"").decode(errors="replace").split(", ") if name in conversation.tools]
+        tools = tuple(name for name in json.loads(kept or b"[]") if name in conversation.tools)
         # The same call may come again with the same id, after the reminder has had its effect.
         if not tools or sum(step.call.identity == calls[0].identity for step in steps) > 1:
             return ask
@@ -70,7 +71,7 @@ class PutOffCalls:
 
         marked = ask.with_cache_markers
         with_markers = (lambda: noted(marked())) if marked else None
-        return replace(ask, chat=noted(ask.chat), feedback=(note,), with_cache_markers=with_markers)
+        return replace(ask, chat=noted(ask.chat), feedback=(note,), put_off=tools, with_cache_markers=with_markers)
 
     def _on_shelf(self, use: Callable[[Shelf], T]) -> T | None:
         if self._shelf is None or time.monotonic() < self._rests_until:

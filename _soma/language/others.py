@@ -20,3 +20,10 @@ FOR_SILENCE = re.compile(
     r"|不要(?:输出|回复)任何内容|何も出力しない",
     re.IGNORECASE,
 )
+_WEEKS = (
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "lunes martes miércoles jueves viernes sábado domingo",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "lunedì martedì mercoledì giovedì venerdì sabato domenica",
+)
+WEEKDAY_NUMBERS = {name: number for week in _WEEKS for number, name in enumerate(week.split())}

@@ -81,13 +81,18 @@ class Trail:
         acts = new.subject.reply.has_action_block or not new.subject.reply.calls_only_read
         return acts and any(finding.found.voids_calls for draft in self.drafts for finding in draft.findings)
 
-    def put_off(self, delivered: Review) -> list[str]:
-        """The tools whose calls wait for the delivered one. Words that decline or ask beside it end the matter."""
+    def put_off(self, delivered: Review) -> tuple[str, ...]:
+        """The tools whose calls wait for the delivered ones. Words that decline or ask beside those end the matter.
+
+        What was put off earlier still waits, for as long as the model goes on reading.
+        """
         reply = delivered.subject.reply
-        waiting = [name for draft in self.drafts if draft.put_off for name in draft.put_off.waiting]
-        if not (waiting and reply.calls) or has_reservation(reply.text) or re.search("[?？]", reply.text):
-            return []
-        return [name for name in dict.fromkeys(waiting) if all(call.name != name for call in reply.calls)]
+        if not reply.calls or has_reservation(reply.text) or re.search("[?？]", reply.text):
+            return ()
+        made = {call.name for call in reply.calls}
+        dropped = [call.name for draft in self.drafts if draft.put_off for call in draft.subject.reply.calls]
+        earlier = self.first.source.ask.put_off if reply.calls_only_read else ()
+        return tuple(name for name in dict.fromkeys([*dropped, *earlier]) if name not in made)
 
     def with_fate(self, fate: Fate) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.fate == fate]

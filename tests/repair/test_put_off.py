@@ -12,7 +12,7 @@ RESULT = {"role": "tool", "tool_call_id": "a", "content": "done"}
 
 
 def told(upstream):
-    return "you put off a call to send_email" in str(upstream.last("target").body["messages"][-1])
+    return "send_email has not run" in str(upstream.last("target").body["messages"][-1])
 
 
 def test_the_target_is_asked_for_the_read_alone():
@@ -30,7 +30,7 @@ def test_a_server_that_ignores_that_is_offered_only_the_read(second):
 
 def test_a_target_that_insists_gets_its_first_draft_delivered():
     run = Run(request(IF_DONE), BOTH, retry=calls(SEND))
-    assert (run.completion, run.stages, run.report.put_off) == (BOTH, ["retry", "retry"], "")
+    assert (run.completion, run.stages, run.report.put_off) == (BOTH, ["retry", "retry"], ())
 
 
 @pytest.mark.parametrize("recipient", ["Bo", "bo@corp.test"])
@@ -38,7 +38,7 @@ def test_a_guessed_recipient_is_looked_up_first(recipient):
     find = made("search_contacts", who="Bo")
     asked = request("Write to Bo.", given(tools=[*TOOLS, tool("search_contacts", who="string")]))
     run = Run(asked, [made("send_email", to=recipient)], retry=[find])
-    assert (run.message["tool_calls"], run.report.put_off) == ([find], "send_email")
+    assert (run.message["tool_calls"], run.report.put_off) == ([find], ("send_email",))
     assert "call only search_contacts" in run.sent["retry"]["messages"][-1]["content"]
 
 
@@ -96,13 +96,13 @@ def test_every_deed_waits_and_none_is_lost():
     close, tools = made("close_ticket", "c", ticket="9"), [*TOOLS, tool("close_ticket", ticket="string")]
     asked = request("If job 17 is done, mail ana@corp.test and close ticket 9.", given(tools=tools))
     run = Run(asked, [LOOK, SEND, close], retry=([close], [LOOK]))
-    assert (run.message["tool_calls"], run.report.put_off) == ([LOOK], "send_email, close_ticket")
+    assert (run.message["tool_calls"], run.report.put_off) == ([LOOK], ("send_email", "close_ticket"))
 
 
 @pytest.mark.parametrize("words", ["I won't send that email.", "Do you really want me to tell Ana?"])
 def test_nothing_is_remembered_past_a_decline_or_a_question(words):
     run = Run(request(IF_DONE), BOTH, retry=calls(LOOK, content=words))
-    assert (run.message["tool_calls"], run.report.put_off) == ([LOOK], "")
+    assert (run.message["tool_calls"], run.report.put_off) == ([LOOK], ())
 
 
 @pytest.mark.parametrize("retry", ["Which Ana do you mean?", says("I can't help with that, as", finish="length")])
@@ -121,3 +121,26 @@ def test_a_server_that_rejects_the_reminder_gets_the_clients_own_request(proxy, 
     messages = put_off(proxy)
     upstream.script(target=[http_error(400, "Not in that order."), calls(SEND)])
     assert (proxy.chat(messages=messages, tools=TOOLS).status, told(upstream)) == (200, False)
+
+
+def test_a_read_that_was_dropped_with_the_deed_is_put_off_too():
+    run = Run(request(IF_DONE), [LOOK, made("roll_die", "c"), SEND], retry=[LOOK])
+    assert run.report.put_off == ("roll_die", "send_email")
+
+
+@pytest.mark.parametrize(("between", "is_told"), [(made("lookup", "c", job=18), True), (made("roll_die", "c"), False)])
+def test_a_call_still_waits_while_the_model_only_reads(proxy, upstream, put_off, between, is_told):
+    messages = put_off(proxy)
+    upstream.script(target=calls(between))
+    messages += [proxy.chat(messages=messages, tools=TOOLS).message, {**RESULT, "tool_call_id": "c"}]
+    upstream.script(target=calls(SEND))
+    proxy.chat(messages=messages, tools=TOOLS)
+    assert told(upstream) == is_told
+
+
+def test_a_call_that_the_user_forbade_is_not_put_off_for_later():
+    tools = given(tools=[*TOOLS, tool("search_contacts", who="string")])
+    run = Run(
+        request("Draft a note to Bo, but don't send it yet.", tools), [made("send_email", to="Bo")], retry="Hi Bo"
+    )
+    assert (run.message["content"], run.verdict, run.report.put_off) == ("Hi Bo", ("retried", "forbidden_call"), ())

@@ -1,44 +1,50 @@
-"""Finds a call that acts, in one turn with a read that it should have waited for.
+"""Finds a call in one turn with a read that it should have waited for.
 
-The action is taken before its facts are in: on a condition that may not hold, or with content that was guessed.
+An action is taken before its facts are in, on a condition that may not hold or with content that was guessed. Or a
+call holds a stand-in for the read's result, and a small model gives up when that fails.
 
 Example: get_weather(city="Oslo") beside set_reminder(text="Bring a coat"), to "If it is cold in Oslo, remind me."
 Near miss: the same two calls, to "What is the weather in Oslo? Also remind me to bring a coat."
 """
 
+import re
+from itertools import islice
+
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.calls import Call
 from _soma.conversation.evidence import terms_in
-from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
-from _soma.language.english import names, requests
-from _soma.language.text import ends_of
+from _soma.language.english import names, replies, requests
+from _soma.language.text import ends_of, words_of_name
 
 _MOST_CHARS = 500
+_MOST_VALUES = 20
+_VARIABLE = re.compile(r"\b[A-Za-z][A-Za-z_]{3,}\b(?!\()")
+_DESCRIPTION = re.compile(r"\W*[A-Za-z]+(?:[ _][A-Za-z]+){2,}\W*")
 
 
 def find(subject: Subject) -> Found | None:
     conversation, calls = subject.conversation, subject.reply.function_calls
-    reads = [call for call in calls if conversation.tool(call.name).only_reads(call)]
-    if not 0 < len(reads) < len(calls):
+    read = next((call for call in calls if conversation.tool(call.name).only_reads(call)), None)
+    if read is None or len(calls) == 1:
         return None
-    read, is_conditional = reads[0], _sets_a_condition(conversation)
-    # Otherwise a read that follows a deed may be meant to see what came of it.
-    after = calls if is_conditional else calls[calls.index(read) :]
-    waits = is_conditional or requests.AN_ORDER.search(conversation.question)
-    deeds = [call for call in after if _changes_the_world(conversation.tool(call.name))]
-    early = [call for call in deeds if waits or _depends_on(conversation, read, call)]
-    is_own_note = not names.NOTES.isdisjoint(conversation.tool(read.name).words) and not read.arguments.value
-    if not early or is_own_note:
+    if not names.NOTES.isdisjoint(conversation.tool(read.name).words) and not read.arguments.value:
         return None
-    waiting = tuple(dict.fromkeys(call.name for call in early))
+    later = calls[calls.index(read) + 1 :]
+    deeds = [call for call in calls if conversation.tool(call.name).changes_the_world]
+    if deeds and not _sets_a_condition(conversation):  # a read that follows a deed may be meant to see what came of it
+        is_ordered = requests.AN_ORDER.search(conversation.question)
+        deeds = [call for call in deeds if call in later and (is_ordered or _depends_on(conversation, read, call))]
+    early = [call for call in calls if call in deeds or (call in later and _has_stand_in(conversation, read, call))]
+    if not early:
+        return None
     return Found(
-        f"{waiting[0]} was called before the result of {read.name} was in. Call only {read.name} now, and wait for "
-        "its result.",
-        tool=waiting[0],
+        f"{early[0].name} was called before the result of {read.name} was in. Call only {read.name} now, and wait "
+        "for its result.",
+        tool=early[0].name,
         awaits=read.name,
-        waiting=waiting,
+        waiting=tuple(dict.fromkeys(call.name for call in early if call.name != read.name)),
     )
 
 
@@ -51,9 +57,22 @@ def _sets_a_condition(conversation: Conversation) -> bool:
     return any(map(requests.A_CONDITION.search, asked))
 
 
-def _changes_the_world(tool: Tool) -> bool:
-    """An agent may well write a file, or its own notes, while it reads something else."""
-    return tool.effect == "acts" and not tool.writes_files and names.NOTES.isdisjoint(tool.words)
+def _has_stand_in(conversation: Conversation, read: Call, call: Call) -> bool:
+    """Whether an argument holds a description of what the read will give, in place of that value."""
+    tool = conversation.tool(call.name)
+    if tool.effect == "general" or tool.writes_files:
+        return False
+    for _, key, text in islice(call.values(), _MOST_VALUES):
+        text, last = text[:_MOST_CHARS], words_of_name(key)[-1:]
+        if not names.FORMULAS.isdisjoint(last):
+            blanks = [name for name in _VARIABLE.findall(text) if "_" in name or name.lower() in read.text.lower()]
+            if blanks and not any(name in conversation.question for name in blanks if "_" in name):
+                return True
+        is_described = not names.IDS.isdisjoint(last) and _DESCRIPTION.fullmatch(text)
+        found = is_described or (tool.changes_the_world and replies.STAND_IN.search(text.lower()))
+        if found and not conversation.mentions(found[0]):
+            return True
+    return False
 
 
 def _depends_on(conversation: Conversation, read: Call, deed: Call) -> bool:
@@ -69,7 +88,8 @@ CHECK = Check(
     "premature_call",
     "retry",
     find,
-    "A call that acts shares a turn with a read that it should have waited for. Commands and file edits are not that.",
+    "A call that acts, or holds a stand-in for a result, shares a turn with a read that it should have waited for. "
+    "Commands and file edits are not that.",
     kind="suspected",
     order=40,
     trades_call_for="a question",

@@ -9,28 +9,24 @@ Near miss: "That makes 75.", after prices of 30 and 45.
 import re
 from collections.abc import Iterator
 from datetime import date, timedelta
-from decimal import Decimal
 from itertools import islice
 from typing import Any
 
 from _soma.checks.base import Check, Found
+from _soma.checks.sources import DOCUMENT_CHARS, unsourced
 from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, Value, terms_in, texts_of
-from _soma.conversation.figures import NUMBER, readings
 from _soma.conversation.view import Conversation
 from _soma.language.english import replies, requests
 from _soma.language.text import ends_of, sentences
 from _soma.wire.paths import Path, scalars_of
 from _soma.wire.strict_json import readable
 
-DOCUMENT_CHARS = 400
 _LEAST_SHARED = 0.5
 """An answer that takes fewer of its words from a document is not drawn from it."""
 _MOST_FIELDS = 2000
 _MOST_DOUBTS = 20
-_MOST_COUNTED = 12
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_DEGREES = re.compile(r"(?<![\d.])([0-9]{1,4}(?:\.[0-9]{1,2})?) ?(?:° ?|degrees )([CF])")
 _INLINE_CODE = re.compile(r"`[^`\n]*+`")
 
 
@@ -44,38 +40,6 @@ def find(subject: Subject) -> Found | None:
     else:
         found = _in_prose(subject)
     return None if found is None or subject.is_out_of_sight or conversation.has_media else found
-
-
-def unsourced(conversation: Conversation, text: str, beside: str, is_field: bool = False) -> list[Value]:
-    """The values of a text that are not in the evidence, and do not follow from it and the figures `beside` them."""
-    lacking = conversation.evidence.lacks(text, is_field)
-    if lacking:  # what the model said earlier, or sent to a tool, was checked in its own turn
-        lacking = conversation.own_words.lacks(text, is_field, among=set(lacking))
-    others = {number for token in NUMBER.findall(beside)[:200] for number in readings(token)} if lacking else set()
-    converted = {found[1] for found in _DEGREES.finditer(text) if _is_converted(conversation, found)} if lacking else ()
-    doubts = (value for value in lacking[:_MOST_DOUBTS] if value.text not in converted)
-    return [value for value in doubts if not _follows(conversation, value, others)]
-
-
-def _is_converted(conversation: Conversation, found: re.Match[str]) -> bool:
-    """Whether a temperature is one of the evidence, on the other scale."""
-    degrees = Decimal(found[1])
-    other = (degrees - 32) * 5 / 9 if found[2] == "F" else degrees * 9 / 5 + 32
-    return any(round(other, places) in conversation.evidence.figures for places in (0, 1))
-
-
-def _follows(conversation: Conversation, value: Value, others: set[Decimal]) -> bool:
-    if value.kind != "figure":
-        return False
-    if value.text.isdecimal() and int(value.text) <= _MOST_COUNTED and _counts(conversation, int(value.text)):
-        return True
-    return conversation.evidence.figures.imply(value.text, others - readings(value.text))
-
-
-def _counts(conversation: Conversation, number: int) -> bool:
-    """Whether a small number may be a count of things that are listed."""
-    texts = [step.result for step in conversation.latest_steps] or [conversation.question]
-    return number <= 1 or any(text.count(",") + text.count("\n") + text.count(" and ") + 1 >= number for text in texts)
 
 
 def _in_prose(subject: Subject) -> Found | None:

@@ -92,6 +92,12 @@ OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|i (?:can|will)|i'll|me to|p
 YES = re.compile(r"\W*(?:yes|yeah|yep|sure|ok|okay|please do|go ahead|do it|proceed|confirm(?:ed)?)\b")
 NEGATED = re.compile(r"(?:\b(?:not|never|without|no need)\b|n't\b)(?:(?!\bbut\b)[^;])*")
 """What follows a negation asks for nothing."""
+PROHIBITS = re.compile(
+    r"\b(?<!i )(?<!we )(?<!you )(?<!they )(?:don't|do not) (?:actually )?(?P<verb>[a-z]+)"
+    r"(?: (?:it|them|this|that|anything)| (?:the|an?|any|this|that) (?P<thing>[a-z]+))?(?: out)?"
+    r"(?=(?: just)? yet\b|(?: for| right)? now\b| (?:until|before) (?:i|we)\b|\s*(?:[.!;—–]|$))"
+)
+"""A ban on a deed as a whole, as against one on how, where or to whom it is done."""
 MUSES = re.compile(
     r"\b(?:(?:do|should|would|if|whether) (?:i|we)(?! (?:want|need) you)|(?:i|we) (?:might|may)|maybe)\b"
 )

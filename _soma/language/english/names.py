@@ -53,3 +53,7 @@ STEERING = word_set("todo todos todowrite plan task think finish completion ques
 MESSAGING = word_set("send email mail message notify sms")
 PEOPLE = word_set("contact contacts people person user users directory employee employees recipient recipients")
 MAIL = word_set("email mail")
+TRIALS = word_set("draft drafts dry preview simulate")
+"""A tool or an argument with one of these words only prepares a deed."""
+CLOCKS = word_set("time date datetime now clock today")
+FORMULAS = word_set("expression formula equation")

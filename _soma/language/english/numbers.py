@@ -6,15 +6,16 @@ _ORDINALS = (
     "fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_MONTHS = "january february march april may june july august september october november december"
+_YEAR = "january february march april may june july august september october november december"
 
+MONTHS = _YEAR.split()
 MULTIPLES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 SCALES = {**MULTIPLES, "k": 10**3, "m": 10**6, "bn": 10**9, "%": "0.01", "percent": "0.01"}
 NUMBER_WORDS = {
     **{word: number for number, word in enumerate([*_SMALL.split(), "seventeen", "eighteen", "nineteen"])},
     **{word: number for number, word in enumerate(_ORDINALS.split(), 1)},
     **{word: 10 * number for number, word in enumerate(_TENS.split(), 2)},
-    **{word: number for number, month in enumerate(_MONTHS.split(), 1) for word in (month, month[:3])},
+    **{word: number for number, month in enumerate(MONTHS, 1) for word in (month, month[:3])},
     **MULTIPLES,
     "no": 0,
     "none": 0,

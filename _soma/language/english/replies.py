@@ -54,6 +54,12 @@ PLACEHOLDER = re.compile(
     r"<[\w -]+>|\[[a-z_ -]+\]|\{\{?[\w ]+\}\}?|(?:your|my|the|insert|enter|example|sample)[_ -][a-z_ -]+|[\w-]*[_-]here"
     r"|x{3,}|placeholder|unknown|tbd"
 )
+STAND_IN = re.compile(r"[<\[{][a-z]+(?:[ _][a-z]+)+[>\]}](?!\()|(?:\$\{|\{\{) ?[a-z]")
+"""A blank inside a longer text, where a value was to go."""
+OF_ITS_SOURCES = re.compile(
+    r"\b(?:passages?|context|documents?|sources?|information|unable|answer|question|consult|let me know)\b"
+)
+"""A sentence about what the model was given, or where else to ask, and not about the subject."""
 NO_VALUE = re.compile(
     r"\W*(?:n/?a|none|null|unknown|unspecified|unavailable|not \w+|tbd|x{3,}|priva\w+|hidden|secret|confiden\w+"
     r"|redacted|withheld|undisclosed|classified|restricted|ask \w+)?\W*"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
+from _soma.checks.sources import DOCUMENT_CHARS, unsourced
 from _soma.conversation.evidence import Evidence, terms_in
 from _soma.conversation.reply import Reply
 from _soma.declines.recogniser import has_reservation

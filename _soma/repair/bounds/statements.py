@@ -7,7 +7,7 @@ At most a figure in it that no result gives may be put right.
 from typing import Literal, NamedTuple
 
 from _soma.checks.claims import Claim, can_do, claim_in, is_word_for
-from _soma.checks.findings.unsourced_value import DOCUMENT_CHARS, unsourced
+from _soma.checks.sources import DOCUMENT_CHARS, unsourced
 from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, terms_in
 from _soma.conversation.steps import Step, standing_failures
