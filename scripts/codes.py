@@ -15,10 +15,8 @@ These are the codes in a [report](repair.md#the-report), the log, the metrics an
 _MENDS = """\
 ## Mends
 
-A mend needs no model and loses nothing. None is made inside code or a quotation, or where the reply is about the
-markup or the conversation asked for it. Truncated JSON, `...`, expressions and two differing values are left alone,
-since any fix would be a guess. So is JSON beside prose that declines; prose that so much as negates or regrets
-something is dropped only after the decline gate. JSON is never taken out of reasoning when an answer follows it.
+A mend needs no model and loses nothing. None is made inside code or a quotation, or where it would be a guess, as with
+truncated JSON.
 """
 _FINDINGS = """\
 ## Findings
@@ -28,16 +26,12 @@ error. A *note* is no defect, and a *lapse* is a check that could not be made. [
 checks](library.md#your-own-checks) add their codes to these.
 """
 _NOTES = """\
-No format is due from a turn that calls tools, and JSON that continues a client's prefill is checked together with it.
-Custom tools and a server's own are not checked. Claims and ids are not questioned where the model saw media or ran a
-server's tools, which the checks cannot read. Claims are recognised in English only, and announcements in nine
-languages.
+Claims are recognised in English only, and announcements in nine languages. Claims and ids are not questioned where the
+model saw media or ran a server's tools. Calls to custom tools and to a server's own are not checked.
 
-Schemas are read more loosely than the standard in one respect: `null` fits `nullable: true`, an `enum` whose `type`
-lists `"null"`, and an optional argument whose description or default offers it. All are common ways to write an
-optional value, and a repair would have to invent one. The formats `date`, `time`, `date-time`, `duration`, `uuid`,
-`email`, `ipv4`, `ipv6` and `ipvanyaddress` are held as pydantic holds them; others are not checked. A remote `$ref`
-is never fetched: the rest of the schema is still applied.
+In a schema, `null` also fits `nullable: true`, an `enum` whose `type` lists `"null"`, and an optional argument whose
+description or default offers it. Of the formats, only dates, times, durations, UUIDs, email and IP addresses are
+checked. A remote `$ref` is never fetched.
 """
 _FIXED_BY = {"rewrite": "repair", "retry": "retry", "report": ""}
 

@@ -26,36 +26,16 @@ _INTRODUCTION = """\
 
 <!-- Generated from _soma/settings/ by `make docs`. -->
 
-Only `TARGET_URL` is required, and most people need no more than these. [Recipes](recipes.md) combines them.
+Only `TARGET_URL` is required, and [Recipes](recipes.md) shows the few others that most people need.
 
-| name | set it to |
-|---|---|
-| `TARGET_URL`, `TARGET_PROTOCOL` | name your model's server, and its API if that is not OpenAI-compatible chat |
-| `TARGET_API_KEY` | keep the provider's key in soma, and not in your clients |
-| `SOMA_MODE` | choose how much is judged: nothing (`checks`), what looks risky (`auto`), or all (`repair`) |
-| `SOMA_STREAM` | show text [as it comes](live.md) |
-| `SOMA_ON_UNREPAIRABLE` | get an error in place of a defective reply |
-| `TRANSFORM_MODEL` | have a cheaper or a better model judge and repair |
-| `SOMA_ESCALATE_MODEL` | hand the turns that stay broken to [a stronger model](escalation.md) |
-| `SOMA_API_KEY`, `PROXY_HOST` | serve other machines |
+Settings come from the environment, then from `.env` in the working folder; see [.env.example](../.env.example). An
+empty value is unset, and `${...}` is not expanded. A bad value stops start-up, with a message that names it.
 
-## How they are read
-
-Settings come from the environment, then from `.env` in the working folder; [.env.example](../.env.example) lists them
-all. Values are trimmed, and an empty one is unset. Booleans are `true`/`false`, `1`/`0`, `yes`/`no` or `on`/`off`;
-these and other fixed words may be in any letter case. A bad value is never clamped: start-up exits with 2 and names
-every bad setting. A name that is nearly a setting's gets a "did you mean".
-
-`soma doctor` tries the settings: it reaches each model, probes tools, schemas and the real context length, scores the
-transform as a judge and at the decline gate, and recommends changes. With the configured keys it makes about 55 small
-calls, and up to two long ones to each model.
-
-`.env` may be UTF-8 or UTF-16, with a BOM, CRLF, `export`, quotes, spaces and comments. `${...}` is not expanded, so a
-key may hold a dollar sign. `TRANSFORM_CONFIRM_REWRITES` is an error whenever present: repairs are always verified.
+`soma doctor` tries the settings. It probes each model's tools, schemas and real context length, scores the transform,
+and recommends changes. The scoring takes up to 100 small calls, which `--no-judge` saves.
 
 A client's credential goes only to `TARGET_URL` and to routes of the same origin, and a configured key only to its own
-URL. Calls honour `HTTPS_PROXY`, `HTTP_PROXY`, `NO_PROXY` and `REQUESTS_CA_BUNDLE`; they never keep cookies or follow
-redirects.
+URL. Calls honour `HTTPS_PROXY`, `HTTP_PROXY`, `NO_PROXY` and `REQUESTS_CA_BUNDLE`, and never follow redirects.
 """
 
 

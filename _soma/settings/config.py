@@ -33,8 +33,8 @@ class Config:
     # fmt: off
     target_url: str = setting(
         "TARGET_URL", url, "",
-        "Required. The model server: a base URL, a bare origin or the full endpoint. A query is kept. "
-        "`SOMA_TARGET_URL` wins over it, for an environment shared with a client whose `TARGET_URL` is soma.",
+        "Required. The model server: a base URL, a bare origin or the full endpoint. "
+        "`SOMA_TARGET_URL` wins over it, for an environment shared with a client.",
         "http://127.0.0.1:8080/v1")
     target_api_key: str | None = setting("TARGET_API_KEY", key, None, "Replaces the client's credential.")
     target_model: str | None = setting("TARGET_MODEL", text, None, "Replaces the client's model.")
@@ -62,8 +62,7 @@ class Config:
     enable_reasoning: Json | None = setting(
         "ENABLE_REASONING", kinds.request_members, None,
         'A JSON object merged into requests to targets of the first one\'s protocol, such as '
-        '`{"reasoning_effort": "high"}`. It is not translated, so use that protocol\'s own members. '
-        'It may not hold the messages, tools, format, `stop` or `stream`.')
+        '`{"reasoning_effort": "high"}`. It is not translated, so use that protocol\'s own members.')
     target_fallbacks: tuple[Fallback, ...] = ()
     route_rules: tuple[RouteRule, ...] = ()
 
@@ -95,24 +94,21 @@ class Config:
         "Send each stage's schema as `response_format`. The prompt states it either way.")
     transform_context_max_chars: int = setting(
         "TRANSFORM_CONTEXT_MAX_CHARS", integer(1, 4_000_000), 131072,
-        "The most context that a transform is shown; older turns are left out. At most 4000000.")
+        "The most context that a transform is shown; a longer conversation is shortened.")
     transform_field_max_chars: int = setting(
         "TRANSFORM_FIELD_MAX_CHARS", integer(1), 32768,
-        "The longest text that is judged or repaired. At most the context limit.")
+        "The longest text that is judged or repaired.")
     transform_decision_max_tokens: int = setting(
-        "TRANSFORM_DECISION_MAX_TOKENS", integer(256), 1536, "Token limit for a verdict. At least 256.")
+        "TRANSFORM_DECISION_MAX_TOKENS", integer(256), 1536, "Token limit for a verdict.")
     transform_rewrite_max_tokens: int = setting(
-        "TRANSFORM_REWRITE_MAX_TOKENS", integer(256), 16384,
-        "The most tokens for a repair; a short draft's gets fewer. At least 256.")
+        "TRANSFORM_REWRITE_MAX_TOKENS", integer(256), 16384, "Token limit for a repair.")
     transform_total_timeout: float = setting(
         "TRANSFORM_TOTAL_TIMEOUT", positive, 1200.0, "Seconds for all the transform calls of one request.")
     transform_allow_clarification: bool = setting(
         "TRANSFORM_ALLOW_CLARIFICATION", boolean, False, "A repair may be a question to the user.")
     transform_repair_afresh: bool = setting(
         "TRANSFORM_REPAIR_AFRESH", boolean, False,
-        "Leave the draft out of the first transform's first try at repairing an attempt at JSON. For a very small "
-        "model, which "
-        "copies a draft's mistakes.")
+        "Hide an attempt at JSON from the first try at repairing it. For a very small model, which copies mistakes.")
     transform_secondary_url: str | None = setting(
         "TRANSFORM_SECONDARY_URL", url, None,
         "A second transform, for when the first fails or its repair is rejected. Without a URL: the first "
@@ -147,7 +143,7 @@ class Config:
         "SOMA_CHECKS", kinds.listed, (), "Python files or modules that hold your own checks, separated by commas.")
     allow_overrides: bool = setting(
         "SOMA_ALLOW_OVERRIDES", boolean, True,
-        "`false` answers 400 to `X-Soma-Mode`, `X-Soma-On-Unrepairable`, `X-Soma-Recovery-Tries` and `X-Soma-Stream`.")
+        "`false` answers 400 to headers such as `X-Soma-Mode`, which override a setting for one request.")
     stream: str = setting(
         "SOMA_STREAM", one_of(*STREAMS), "buffered",
         "`buffered` sends nothing until the reply is whole and checked. `live` sends text as it comes.")
@@ -156,7 +152,7 @@ class Config:
         "Judging and repair stop this long after the request came, or sooner for a client that states its time-out.")
     prompts_dir: Path | None = setting(
         "SOMA_PROMPTS_DIR", kinds.folder, None,
-        "Files here replace the prompts of the same name, except the decline prompt.")
+        "Files here replace the prompts of the same name, except the two decline prompts.")
     heartbeat_seconds: float = setting(
         "SOMA_HEARTBEAT_SECONDS", positive, 10.0, "How long a stream's headers wait, and the time between keep-alives.")
     chunk_chars: int = setting("SOMA_CHUNK_CHARS", integer(1), 512, "Characters of text in each streamed event.")
@@ -169,8 +165,7 @@ class Config:
     relay_paths: tuple[str, ...] = setting(
         "SOMA_RELAY_PATHS", kinds.paths, (),
         "More paths that are relayed with a configured key, by any method, such as `files,batches`. One with a leading "
-        "slash, such as `/tokenize`, is also relayed outside `/v1`. `GET` and `POST` on `embeddings`, `completions`, "
-        "`models`, `moderations`, `rerank`, `audio` and `images` always are.")
+        "slash, such as `/tokenize`, is also relayed outside `/v1`.")
     forward_headers: tuple[str, ...] = setting(
         "SOMA_FORWARD_HEADERS", kinds.header_names, (),
         "More request headers to pass on to the servers of the target and the routes, separated by commas.")
@@ -198,7 +193,7 @@ class Config:
         "SOMA_MAX_REPLY_BYTES", integer(1), 128 * MIB, "The largest reply, after decompression.")
     max_buffered_bytes: int = setting(
         "SOMA_MAX_BUFFERED_BYTES", integer(1), 1024 * MIB,
-        "Bytes of requests and replies that each process holds at once, beyond 64 KiB for each request; more gets 503.")
+        "Bytes of requests and replies that each process holds at once; more gets 503.")
     client_timeout: float = setting(
         "SOMA_CLIENT_TIMEOUT", positive, 120.0,
         "Seconds after which a client that is idle, or has stopped sending or reading, is disconnected.")
