@@ -4,7 +4,6 @@ Each step looks at the trail, and makes one attempt if it has one left to make. 
 again from the top, until an attempt is taken or no step has anything to try.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from _soma.checks.base import Finding
@@ -21,8 +20,6 @@ from _soma.repair.trail import Attempt, Fate, Trail
 from _soma.repair.weighing import weigh
 from _soma.report import Reason
 
-Step = Callable[[Trail], Attempt | None]
-
 
 @dataclass(frozen=True)
 class Remedies:
@@ -32,7 +29,7 @@ class Remedies:
 
     def run(self, trail: Trail) -> None:
         first, explained = trail.first, self.reviewer.report.explained
-        steps: tuple[Step, ...] = (self._repair, self._ask_again, self._correct_claim, self._escalate)
+        steps = (self._repair, self._ask_again, self._ask_unreminded, self._correct_claim, self._escalate)
         self.reviewer.report.may_escalate |= first.state in ("defective", "held") and is_failed_attempt(first)
         while first.defects and not trail.is_settled:
             known = len(explained)
@@ -69,6 +66,29 @@ class Remedies:
             return replace(self._ended("retry", latest, reason, "target spent"), feedback=ask.feedback)
         cause: Cause = "feedback" if ask.feedback else "the same request"
         return replace(self._weighed("retry", trail, generation, cause), feedback=ask.feedback)
+
+    def _ask_unreminded(self, trail: Trail) -> Attempt | None:
+        """Sends the client's own request, where a reminder led to a doubtful action that feedback did not put right.
+
+        That action would be soma's doing, and what the model does without the reminder is its own.
+        """
+        first, source, retries = trail.first, trail.first.source, trail.at_stage("retry")
+        if not (source.ask.put_off and source.clients_ask) or first.subject.reply.calls_only_read or trail.chosen:
+            return None
+        if first.state != "defective" or not first.is_only_suspected or not all(one.feedback for one in retries):
+            return None
+        if trail.latest.state != "defective" or self._obstacle(first):
+            return None
+        try:
+            generation = self.models.retry(source.author, source.clients_ask, self.reviewer.transforms.seconds_left())
+        except SomaError as error:
+            if error.declined or error.server_acted:
+                raise
+            return self._ended("retry", first, Reason.RETRY_FAILED)
+        new = self.reviewer.review(generation, 0)
+        if new.state == "declined" or (new.is_only_suspected and new.state != "truncated"):
+            return Attempt("retry", first, "taken", new, new)
+        return replace(self._ended("retry", first, Reason.RETRY_DEFECTIVE), draft=new)
 
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""

@@ -12,7 +12,7 @@ RESULT = {"role": "tool", "tool_call_id": "a", "content": "done"}
 
 
 def told(upstream):
-    return "send_email has not run" in str(upstream.last("target").body["messages"][-1])
+    return "you put off a call to send_email" in str(upstream.last("target").body["messages"][-1])
 
 
 def test_the_target_is_asked_for_the_read_alone():
@@ -144,3 +144,10 @@ def test_a_call_that_the_user_forbade_is_not_put_off_for_later():
         request("Draft a note to Bo, but don't send it yet.", tools), [made("send_email", to="Bo")], retry="Hi Bo"
     )
     assert (run.message["content"], run.verdict, run.report.put_off) == ("Hi Bo", ("retried", "forbidden_call"), ())
+
+
+def test_a_doubtful_action_that_the_reminder_led_to_gives_way_to_the_models_own_answer(proxy, upstream, put_off):
+    messages, guessed = put_off(proxy), calls(made("send_email", to="stranger@corp.test"))
+    upstream.script(target=guessed, retry=[guessed, says("Job 17 is done.")])
+    assert proxy.chat(messages=messages, tools=TOOLS).content == "Job 17 is done."
+    assert upstream.last("retry").body["messages"] == messages

@@ -22,12 +22,12 @@ _LEAST_SHARED = 1 / 4
 
 
 def find(subject: Subject) -> str | None:
-    conversation, prose = subject.conversation, ends_of(subject.reply.prose, 4000)
-    if not prose or subject.is_out_of_sight or conversation.has_media:
+    conversation = subject.conversation
+    if all(len(text) < DOCUMENT_CHARS for text in conversation.texts_by("system", "user", "tool")):
         return None
     if not any(map(_binds_to_sources, [*conversation.instructions, conversation.question])):
         return None
-    if all(len(text) < DOCUMENT_CHARS for text in conversation.texts_by("system", "user", "tool")):
+    if not (prose := ends_of(subject.reply.prose, 4000)) or subject.is_out_of_sight or conversation.has_media:
         return None
     terms = terms_in(prose)
     new = {term for term in terms if not conversation.evidence.has_term(term)}

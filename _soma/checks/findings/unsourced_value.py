@@ -44,7 +44,7 @@ def find(subject: Subject) -> Found | None:
 
 def _in_prose(subject: Subject) -> Found | None:
     conversation = subject.conversation
-    if not subject.reply.prose or not (conversation.latest_steps or _draws_on_a_document(subject)):
+    if not (conversation.latest_steps or _draws_on_a_document(subject)) or not subject.reply.prose:
         return None
     said = sentences(_INLINE_CODE.sub("", ends_of(subject.reply.prose, 4000)))
     stated = "\n".join(one for one in said if "?" not in one and not replies.AS_AN_EXAMPLE.search(one.lower()))
@@ -53,10 +53,9 @@ def _in_prose(subject: Subject) -> Found | None:
 
 def _draws_on_a_document(subject: Subject) -> bool:
     conversation = subject.conversation
-    if _asks_for_something_new(conversation):
-        return False
     given = conversation.texts_by("system", "user", "tool")
-    if not conversation.steps and all(len(text) < DOCUMENT_CHARS for text in given):
+    has_document = conversation.steps or any(len(text) >= DOCUMENT_CHARS for text in given)
+    if not has_document or _asks_for_something_new(conversation):
         return False
     terms = terms_in(ends_of(subject.reply.prose))
     return sum(map(conversation.evidence.has_term, terms)) >= _LEAST_SHARED * len(terms)

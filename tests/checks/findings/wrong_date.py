@@ -1,6 +1,6 @@
-from tests.checks.turns import given, made, step, system, tool
+from tests.checks.turns import LOOKUP, given, made, step, system, tool
 
-ROOMS = given(tools=[tool("book_room", date="string", time="string", until="string"), tool("get_time")])
+ROOMS = given(tools=[LOOKUP, tool("book_room", date="string", time="string", until="string"), tool("get_time")])
 TUESDAY = system("Today is 2031-05-06.")
 FRIDAY_AT_TEN = "A room on Friday at 10am."
 
