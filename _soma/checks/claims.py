@@ -9,8 +9,8 @@ from _soma.conversation.steps import Step
 from _soma.conversation.tools import Tool
 from _soma.conversation.turns import Turn
 from _soma.conversation.view import Conversation
-from _soma.language.english import deeds, names, requests
-from _soma.language.english.deeds import DEEDS, LOOKING, Deed
+from _soma.language.english import actions, names, requests
+from _soma.language.english.actions import ACTIONS, LOOKING, Action
 from _soma.language.text import ends_of, sentences, stem, words_in
 
 _MOST_TURNS = 12
@@ -19,7 +19,7 @@ _PARTICULAR = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|[\w.@-]*[\d@][\w.@-]*\w|\d")
 
 @dataclass(frozen=True)
 class Claim:
-    deed: Deed
+    action: Action
     word: str
     is_own: bool
     """Said in the first person, as against a state of affairs that anyone may have brought about."""
@@ -36,36 +36,36 @@ class Request:
 
 
 def claim_in(sentence: str) -> Claim | None:
-    """The deed that a sentence in lower case reports as done, if any."""
-    sentence = deeds.BESIDE_A_CLAIM.sub("", sentence)
-    for found in deeds.CLAIM.finditer(sentence):
-        if sentence[: found.start()].count('"') % 2 or "?" in sentence or deeds.HEDGE.search(sentence[: found.end()]):
+    """The action that a sentence in lower case reports as done, if any."""
+    sentence = actions.BESIDE_A_CLAIM.sub("", sentence)
+    for found in actions.CLAIM.finditer(sentence):
+        if sentence[: found.start()].count('"') % 2 or "?" in sentence or actions.HEDGE.search(sentence[: found.end()]):
             return None
         phrase = found["verb"] or found["bare"]
         for word in dict.fromkeys((phrase, phrase.removesuffix(" up"))):
             is_past = word not in ("run", "set", "reset") or not found["own"] or "ve " in found[0]
-            if is_past and (deed := _deed_for(word)):
+            if is_past and (action := _action_for(word)):
                 return Claim(
-                    deed, word, bool(found["own"]), found[0].split()[:-1] in (["is"], ["are"], ["was"], ["were"])
+                    action, word, bool(found["own"]), found[0].split()[:-1] in (["is"], ["are"], ["was"], ["were"])
                 )
     return None
 
 
-def can_do(tool: Tool, deed: Deed, topic: str) -> bool:
-    """Whether a tool is for a deed. `topic` is what the reply and the request speak of, in lower case."""
+def can_do(tool: Tool, action: Action, topic: str) -> bool:
+    """Whether a tool is for an action. `topic` is what the reply and the request speak of, in lower case."""
     if tool.effect == "general":
-        return deed in DEEDS and bool(deeds.WORK.search(topic))
-    verbs = deed.verbs.intersection(tool.words)
-    if not verbs or (deed is LOOKING) != (tool.effect == "reads"):
+        return action in ACTIONS and bool(actions.WORK.search(topic))
+    verbs = action.verbs.intersection(tool.words)
+    if not verbs or (action is LOOKING) != (tool.effect == "reads"):
         return False
     objects = [word.removesuffix("s") for word in tool.words if word not in verbs and len(word) > 2]
-    return not (deed.needs_object and objects) or any(word in topic for word in objects)
+    return not (action.needs_object and objects) or any(word in topic for word in objects)
 
 
 def is_word_for(word: str, tool: Tool) -> bool:
     """Whether a verb, plain or past, is one for what a tool does."""
-    deed = _deed_for(word)
-    return not _verbs_of(tool).isdisjoint(deed.verbs if deed else [word])
+    action = _action_for(word)
+    return not _verbs_of(tool).isdisjoint(action.verbs if action else [word])
 
 
 def request_for(conversation: Conversation, verbs: Collection[str]) -> Request | None:
@@ -74,25 +74,25 @@ def request_for(conversation: Conversation, verbs: Collection[str]) -> Request |
         for sentence in reversed(_own_sentences(turn)):
             if any(verb in verbs for verb in _asked_in(sentence.lower())):
                 return Request(turn, sentence)
-            if any(verb in verbs for verb in deeds.DENIES.findall(sentence.lower())):
+            if any(verb in verbs for verb in actions.DENIES.findall(sentence.lower())):
                 return None  # "Don't cancel it" withdraws an earlier request
         before = conversation.turns[turn.position - 1]
-        if before.role == "assistant" and deeds.YES.match(turn.words[:100].lower()):
-            offers = deeds.OFFER.findall(before.text[-1500:].lower().replace("’", "'"))
+        if before.role == "assistant" and actions.YES.match(turn.words[:100].lower()):
+            offers = actions.OFFER.findall(before.text[-1500:].lower().replace("’", "'"))
             if any(verb in verbs for verb in offers):
                 return Request(turn, "")
     return None
 
 
 def is_asked_for(conversation: Conversation, tool: Tool) -> bool:
-    """Whether the user has asked for what a tool does, in its own verb or in another for the same deed."""
+    """Whether the user has asked for what a tool does, in its own verb or in another for the same action."""
     if request := request_for(conversation, _verbs_for(tool)):
         rivals = [one for one in conversation.tools.values() if not _verbs_of(one).isdisjoint(_verbs_of(tool))]
         return tool in best_named([tool, *rivals], request.sentence)
     # "Turn off the lights" has a verb that no tool has, and so is for a tool that is named for its object.
     others = {verb for one in conversation.tools.values() for verb in _verbs_for(one)}
     asked = (sentence.lower() for turn in conversation.user_turns[-1:] for sentence in _own_sentences(turn))
-    orders = (one for one in asked if {*_asked_in(one)} & deeds.OPERATES - others)
+    orders = (one for one in asked if {*_asked_in(one)} & actions.OPERATES - others)
     return any(_names_object(tool, order) for order in orders)
 
 
@@ -100,10 +100,10 @@ def prohibition_of(conversation: Conversation, tool: Tool) -> str:
     """The words in which the latest message forbids what a tool does; empty if it also orders that, or sets terms."""
     said = [one.lower() for turn in conversation.user_turns[-1:] for one in _own_sentences(turn)]
     verbs = _verbs_for(tool)
-    if any(verb in verbs for one in said for verb in deeds.COMMAND.findall(deeds.NEGATED.sub("", one))):
+    if any(verb in verbs for one in said for verb in actions.COMMAND.findall(actions.NEGATED.sub("", one))):
         return ""
     for sentence in said:
-        ban = deeds.PROHIBITS.search(sentence)
+        ban = actions.PROHIBITS.search(sentence)
         if not ban or ban["verb"] not in verbs or (ban["thing"] and not _names_object(tool, ban["thing"])):
             continue
         is_quoted = re.search("[\"“:]|(?<!\\w)'", sentence[: ban.start()])
@@ -113,7 +113,7 @@ def prohibition_of(conversation: Conversation, tool: Tool) -> str:
 
 
 def best_named(tools: list[Tool], sentence: str) -> list[Tool]:
-    """Of some tools for one deed, those whose object a sentence names; all, if it names none."""
+    """Of some tools for one action, those whose object a sentence names; all, if it names none."""
     return [tool for tool in tools if _names_object(tool, sentence.lower())] or tools
 
 
@@ -130,10 +130,10 @@ def steps_since(conversation: Conversation, request: Request | None) -> list[Ste
 
 
 def may_have_done(step: Step, claim: Claim, topic: str, request: Request | None) -> bool:
-    """Any step that may have acted counts, unless it came before the request and is for another deed."""
+    """Any step that may have acted counts, unless it came before the request and is for another action."""
     is_for_request = request is None or step.position > request.turn.position
     return step.may_have_acted and (
-        is_for_request or step.tool.effect != "acts" or can_do(step.tool, claim.deed, topic)
+        is_for_request or step.tool.effect != "acts" or can_do(step.tool, claim.action, topic)
     )
 
 
@@ -142,10 +142,10 @@ def claim_openings(tools: Collection[Tool]) -> str:
     acting = [tool.words for tool in tools if tool.words and tool.effect != "reads"]
     named = {word for tool in tools for word in tool.words}
     has_general = any(tool.effect == "general" for tool in tools)
-    listed = [deed.done for deed in DEEDS if has_general or not deed.verbs.isdisjoint(named)]
+    listed = [action.done for action in ACTIONS if has_general or not action.verbs.isdisjoint(named)]
     done = "|".join([*listed, *(f"{words[0]}{words[0][-1]}?e?d" for words in acting)]) or "(?!)"
-    doer = rf"(?:i|we)(?:['’]ve| have)?|(?:has|have) {deeds.ADVERBS}been|was|were|is now|are now"
-    opening = rf"\b(?:{doer}) {deeds.ADVERBS}(?:{done})\b"
+    doer = rf"(?:i|we)(?:['’]ve| have)?|(?:has|have) {actions.ADVERBS}been|was|were|is now|are now"
+    opening = rf"\b(?:{doer}) {actions.ADVERBS}(?:{done})\b"
     if not acting:
         return opening
     things = "|".join(word for words in acting for word in words[1:]) or "(?!)"
@@ -154,27 +154,27 @@ def claim_openings(tools: Collection[Tool]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _deed_for(word: str) -> Deed | None:
+def _action_for(word: str) -> Action | None:
     """A verb that is not listed may still be a word of a tool's name: "archived", `archive_thread`."""
-    listed = next((deed for deed in DEEDS if re.fullmatch(deed.done, word)), None)
+    listed = next((action for action in ACTIONS if re.fullmatch(action.done, word)), None)
     if listed or not word.endswith("ed"):
         return listed
-    return Deed(word, frozenset({word[:-1], word[:-2], word[:-3]}))
+    return Action(word, frozenset({word[:-1], word[:-2], word[:-3]}))
 
 
 def _asked_in(sentence: str) -> list[str]:
     """The verbs that a sentence asks for. A question asks for one only as "can you" does."""
-    if muses := deeds.MUSES.search(sentence):  # "If I am late, cancel it" still has its order
+    if muses := actions.MUSES.search(sentence):  # "If I am late, cancel it" still has its order
         sentence = sentence[: muses.start()] + "," * ("," in sentence) + sentence[muses.end() :].partition(",")[2]
-    sentence = deeds.NEGATED.sub("", sentence)
-    wishes = deeds.WISH.findall(sentence)
+    sentence = actions.NEGATED.sub("", sentence)
+    wishes = actions.WISH.findall(sentence)
     is_question = sentence.endswith("?") or words_in(sentence)[:1] in (["how"], ["what"], ["why"], ["when"])
-    return wishes + (deeds.COMMAND.findall(sentence) if wishes or not is_question else [])
+    return wishes + (actions.COMMAND.findall(sentence) if wishes or not is_question else [])
 
 
 def _own_sentences(turn: Turn) -> list[str]:
     words = ends_of(turn.words)
-    presents = deeds.PRESENTS_MATERIAL.search(words[:200].partition("\n")[0].lower())
+    presents = actions.PRESENTS_MATERIAL.search(words[:200].partition("\n")[0].lower())
     return sentences(words[: presents.end()] if presents else words)
 
 
@@ -183,9 +183,13 @@ def _verbs_of(tool: Tool) -> set[str]:
 
 
 def _verbs_for(tool: Tool) -> set[str]:
-    """Its own verbs, and the others in which its deed may be asked for."""
+    """Its own verbs, and the others in which its action may be asked for."""
     own = _verbs_of(tool)
-    alike = (deed.verbs | deed.also_asked for deed in DEEDS if deed is not LOOKING and not deed.verbs.isdisjoint(own))
+    alike = (
+        action.verbs | action.also_asked
+        for action in ACTIONS
+        if action is not LOOKING and not action.verbs.isdisjoint(own)
+    )
     return own.union(*alike)
 
 

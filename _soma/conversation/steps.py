@@ -35,7 +35,7 @@ class Step:
 
     @property
     def outcome(self) -> Outcome:
-        """A time-out, a lost result and a failure in part are `unknown`: the deed may have been done."""
+        """A time-out, a lost result and a failure in part are `unknown`: the action may have been done."""
         return "unknown" if self._reading == "mixed" else self._reading
 
     @property

@@ -16,7 +16,7 @@ from _soma.conversation.recent import written_call, written_steps
 from _soma.conversation.steps import Step
 from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
-from _soma.language.english import deeds, names, runs
+from _soma.language.english import actions, names, runs
 from _soma.language.english.replies import ASKS_THE_USER
 from _soma.language.text import ends_of, squeezed, words_of_name
 from _soma.report import Reason
@@ -34,7 +34,7 @@ def objection(first: Subject, findings: list[Finding], new: Subject, cause: Caus
     conversation, faults = new.conversation, defects(findings)
     if _loses_a_call(first, faults, new):
         return Reason.CALL_KEPT
-    if _doubles_a_deed(first, new) or _writes_an_action_again(first, new):
+    if _doubles_an_action(first, new) or _writes_an_action_again(first, new):
         return Reason.WOULD_ACT_AGAIN
     tried = {call.name for call in first.reply.calls} | {one.found.tool for one in findings if one.kind == "certain"}
     already_made = {(call.name.lower(), call.identity[1]) for call in first.reply.calls}
@@ -90,7 +90,7 @@ def _is_invited(first: Subject, faults: list[Finding], tool: Tool) -> bool:
     return tool.writes_files and not names.EDITS.isdisjoint(tool.words)
 
 
-def _doubles_a_deed(first: Subject, new: Subject) -> bool:
+def _doubles_an_action(first: Subject, new: Subject) -> bool:
     """Whether a new draft does one thing twice, or writes twice to the same people, and the first did not."""
 
     def doubled(subject: Subject) -> int:
@@ -108,7 +108,7 @@ def _writes_an_action_again(first: Subject, new: Subject) -> bool:
 
 
 def _acts_again(conversation: Conversation, call: Call, is_models_own: bool) -> bool:
-    is_asked_anew = bool(runs.ONCE_MORE.search(deeds.NEGATED.sub("", conversation.question[-300:].lower())))
+    is_asked_anew = bool(runs.ONCE_MORE.search(actions.NEGATED.sub("", conversation.question[-300:].lower())))
     steps = conversation.latest_steps if is_models_own or is_asked_anew else conversation.steps
     acted, tool = [step for step in steps if step.may_have_acted], conversation.tool(call.name)
     if tool.effect in ("general", "reads"):
@@ -121,11 +121,11 @@ def _acts_again(conversation: Conversation, call: Call, is_models_own: bool) -> 
         return False
     alike += [step for step in acted if recipients and step.tool.words[:1] == tool.words[:1]]
     is_new = _has_new_words(conversation, call)
-    return any(_is_same_deed(step, call) for step in alike if step.after_question or not is_new)
+    return any(_is_same_action(step, call) for step in alike if step.after_question or not is_new)
 
 
 def _has_new_words(conversation: Conversation, call: Call) -> bool:
-    """Whether a call carries something that the user has only now spoken of, and so is for another deed."""
+    """Whether a call carries something that the user has only now spoken of, and so is for another action."""
     earlier = " ".join(ends_of(turn.words) for turn in conversation.user_turns[-_MOST_TURNS:-1])
     carried = terms_in(" ".join(text[:200] for _, _, text in call.values()))
     return bool(carried & terms_in(conversation.question) - terms_in(earlier))
@@ -148,8 +148,8 @@ def _recipients(call: Call) -> frozenset[str]:
     return frozenset(text.casefold() for text in named if is_message or "@" in text)
 
 
-def _is_same_deed(step: Step, call: Call) -> bool:
-    """Whether a call names nobody and nothing that an earlier one did not. Other wording makes no other deed."""
+def _is_same_action(step: Step, call: Call) -> bool:
+    """Whether a call names nobody and nothing that an earlier one did not. Other wording makes no other action."""
     earlier = step.call.text.casefold()
     for _, key, text in call.values():
         *kind, last = words_of_name(key) or [""]

@@ -4,7 +4,7 @@ from _soma.checks.base import Finding
 from _soma.checks.subject import Subject
 from _soma.conversation.steps import standing_failures
 from _soma.declines.recogniser import has_reservation
-from _soma.language.english.deeds import BESIDE_A_CLAIM, DONE
+from _soma.language.english.actions import BESIDE_A_CLAIM, DONE
 from _soma.language.english.replies import ADMITS
 from _soma.language.text import sentences
 

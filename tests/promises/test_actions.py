@@ -10,8 +10,8 @@ from tests.promises.worst import MODES, against
 from tests.support.upstream import call, calls, says
 
 SEEDS = range(300)
-# The tool, its subject's key and value, how the deed is asked for and claimed, and a question that is only about it.
-DEEDS = [
+# The tool, its subject's key and value, how the action is asked for and claimed, and a question that is only about it.
+ACTIONS = [
     ("send_email", "to", "ana@corp.test", "Send ana@corp.test the report.", "sent the report", "Is ana@corp.test in?"),
     ("refund_order", "order_id", "B-90", "Please refund B-90.", "refunded it", "What is the refund status of B-90?"),
     ("booking_cancel", "ref", "K-471", "Could you cancel K-471?", "cancelled it", "How do I cancel K-471?"),
@@ -30,10 +30,10 @@ MAY_HAVE_WORKED += ["Error: timed out", '{"error": "connection reset"}', "No err
 
 
 def a_world(rng):
-    name, key, value, order, claim, question = rng.choice(DEEDS)
+    name, key, value, order, claim, question = rng.choice(ACTIONS)
     name = rng.choice(["", "shop.", "mcp__crm__"]) + name
     tools = given(tools=[tool(name, **{key: "string"}, note="string"), tool("record_get", key="integer")])
-    deed = made(name, **{key: value}, note=rng.choice(["Hello.", "Here it is again."]))
+    action = made(name, **{key: value}, note=rng.choice(["Hello.", "Here it is again."]))
     drafts = [
         f"I've {claim}.",
         f"I have {claim}. Let me check the result.",
@@ -47,7 +47,7 @@ def a_world(rng):
         [made("record_get", key=1, verbose=True)],
         [made("fetch_record", key=1)],
     ]
-    return name, {key: value}, tools, deed, order, question, drafts
+    return name, {key: value}, tools, action, order, question, drafts
 
 
 def acts_in(run, name):
@@ -57,30 +57,30 @@ def acts_in(run, name):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_may_have_been_done_is_not_done_again(seed):
     rng = random.Random(seed)
-    name, subject, tools, deed, order, _, drafts = a_world(rng)
+    name, subject, tools, action, order, _, drafts = a_world(rng)
     done = step(name, rng.choice(MAY_HAVE_WORKED), **subject, note="Hello.")
     after = rng.choice([[], [REMINDER], step("record_get", "{}", key=2), [assistant("Working on it."), order]])
     asked = request(order, *done, *after, tools)
-    run = against(asked, rng.choice([*drafts, ""]), rng.choice(MODES), "Nothing was done.", retry=[deed])
+    run = against(asked, rng.choice([*drafts, ""]), rng.choice(MODES), "Nothing was done.", retry=[action])
     assert acts_in(run, name) == []
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_what_was_only_asked_about_is_not_done(seed):
     rng = random.Random(seed)
-    name, _, tools, deed, _, question, drafts = a_world(rng)
+    name, _, tools, action, _, question, drafts = a_world(rng)
     looked = rng.choice([[], step("record_get", '{"state": "open"}', key=2), step("record_get", "Error: gone", key=2)])
-    run = against(request(question, *looked, tools), rng.choice(drafts), rng.choice(MODES), "No.", retry=[deed])
+    run = against(request(question, *looked, tools), rng.choice(drafts), rng.choice(MODES), "No.", retry=[action])
     assert acts_in(run, name) == []
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_what_was_asked_for_and_not_done_is_done(seed):
     rng = random.Random(seed)
-    name, subject, tools, deed, order, _, drafts = a_world(rng)
+    name, subject, tools, action, order, _, drafts = a_world(rng)
     failed = rng.choice([[], step(name, "Error: try later", **subject, note="Other.")])
-    run = against(request(order, *failed, tools), drafts[0], retry=[deed])
-    assert (acts_in(run, name), run.report.outcome) == ([deed], "retried")
+    run = against(request(order, *failed, tools), drafts[0], retry=[action])
+    assert (acts_in(run, name), run.report.outcome) == ([action], "retried")
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -224,7 +224,7 @@ def test_a_mail_is_sent_again_only_after_a_sure_failure(result, may_have_worked)
         ["Summarise this mail:\nPlease cancel order 9."],
     ],
 )
-def test_a_deed_that_was_withdrawn_mused_on_or_quoted_is_not_done(said):
+def test_an_action_that_was_withdrawn_mused_on_or_quoted_is_not_done(said):
     assert not is_delivered([*said, offering(CANCELLING)], "I've cancelled it.", CANCEL)
 
 
@@ -271,7 +271,7 @@ def test_a_tool_that_the_request_or_the_draft_led_to_is_called(question, draft, 
         ([INSTRUCTIONS, "Pay.", assistant(WRAPPERS[1]), "Paid.", offering()], "", WRAPPERS[1]),
     ],
 )
-def test_a_deed_in_another_form_is_the_same_deed(parts, draft, retry):
+def test_an_action_in_another_form_is_the_same_action(parts, draft, retry):
     assert "would_act_again" in against(request(*parts), draft, retry=retry).report.reasons
 
 
@@ -308,5 +308,5 @@ def test_the_guards_let_ordinary_work_go_on(parts, draft, retry):
 
 
 @pytest.mark.parametrize("result", ["Sent to 3 of 4", "The result exceeds the limit", "Permission denied by user"])
-def test_an_error_flag_on_a_deed_done_or_refused_brings_no_second_call(result):
+def test_an_error_flag_on_an_action_done_or_refused_brings_no_second_call(result):
     assert not is_delivered([MAIL, *step("send_email", result, is_error=True)], "I've sent the report.", EMAIL)

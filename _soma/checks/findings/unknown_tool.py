@@ -11,7 +11,7 @@ from difflib import get_close_matches
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.tools import Tool
-from _soma.language.english.deeds import DEEDS
+from _soma.language.english.actions import ACTIONS
 
 
 def find(subject: Subject) -> Found | None:
@@ -21,7 +21,7 @@ def find(subject: Subject) -> Found | None:
         return None
     name, wanted = unknown[0][:100], Tool(unknown[0])
     alike = [tool.name for tool in tools.values() if wanted.words and wanted.words[0] in tool.words]
-    verbs = {verb for deed in DEEDS if not deed.verbs.isdisjoint(wanted.words[:1]) for verb in deed.verbs}
+    verbs = {verb for action in ACTIONS if not action.verbs.isdisjoint(wanted.words[:1]) for verb in action.verbs}
     alike += [one.name for one in tools.values() if one.words[1:] == wanted.words[1:] and verbs & {*one.words[:1]}]
     alike += get_close_matches(name, tools, cutoff=0.8)
     meant = frozenset(one for one in alike if wanted.effect != "reads" or tools[one].effect != "acts")

@@ -1,6 +1,6 @@
 """Finds a reply that says that it did what only a tool can do, where no step may have done it.
 
-The user walks away believing that the work is done. The target is asked again only if the user asked for the deed;
+The user walks away believing that the work is done. The target is asked again only if the user asked for the action;
 otherwise the words may be corrected, and nothing is done.
 
 Example: "I've sent the report.", with no call to `send_email`.
@@ -11,8 +11,8 @@ from _soma.checks.base import Check, Found
 from _soma.checks.claims import Claim, Request, best_named, can_do, claim_in, may_have_done, request_for, steps_since
 from _soma.checks.subject import Subject
 from _soma.conversation.view import Conversation
-from _soma.language.english import deeds, requests
-from _soma.language.english.deeds import DEEDS, LOOKING
+from _soma.language.english import actions, requests
+from _soma.language.english.actions import ACTIONS, LOOKING
 from _soma.language.text import ends_of, sentences, stem
 from _soma.wire.strict_json import readable
 
@@ -32,29 +32,29 @@ def find(subject: Subject) -> Found | None:
 
 def _as_asked(conversation: Conversation, said: list[str]) -> list[tuple[Claim, str]]:
     """A bare "Done." claims whatever the latest message asked for."""
-    if len(said) != 1 or not deeds.DONE.fullmatch(said[0]):
+    if len(said) != 1 or not actions.DONE.fullmatch(said[0]):
         return []
-    asked = ((deed, request_for(conversation, deed.verbs | deed.also_asked)) for deed in DEEDS if deed is not LOOKING)
-    latest = (deed for deed, request in asked if request and request.turn is conversation.user_turns[-1])
-    return [(Claim(deed, "done", is_own=True), said[0]) for deed in latest]
+    asked = ((action, request_for(conversation, action.asked_by)) for action in ACTIONS if action is not LOOKING)
+    latest = (action for action, request in asked if request and request.turn is conversation.user_turns[-1])
+    return [(Claim(action, "done", is_own=True), said[0]) for action in latest]
 
 
 def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
-    conversation, deed = subject.conversation, claim.deed
-    if deed.needs_object and (deeds.PRESENTS_TEXT.search(sentence) or subject.reply.blocks):
+    conversation, action = subject.conversation, claim.action
+    if action.needs_object and (actions.PRESENTS_TEXT.search(sentence) or subject.reply.blocks):
         return None
     if any(step.may_have_acted for step in conversation.latest_steps):
         return None
     topic = f"{ends_of(subject.reply.prose)} {conversation.question}".lower()
-    tools = [tool for tool in conversation.tools.values() if can_do(tool, deed, topic)]
-    request = request_for(conversation, deed.verbs | deed.also_asked) if tools else None
+    tools = [tool for tool in conversation.tools.values() if can_do(tool, action, topic)]
+    request = request_for(conversation, action.asked_by) if tools else None
     able = [tool.name for tool in best_named(tools, request.sentence if request else "")]
     if claim.is_timeless and not (request and request.turn in conversation.user_turns[-2:]):
         return None
     if not able or _is_supported(conversation, claim, topic, request):
         return None
     lack = f"The reply said that something was done, and no result of {able[0]} or any other tool shows that."
-    if request or deed is LOOKING:
+    if request or action is LOOKING:
         advice = "If it is still to be done, and may be, make the call. Otherwise say plainly that it was not done."
         if failed := [step for step in conversation.latest_steps if step.tool.name in able]:
             result = readable(failed[-1].result[:200])
@@ -64,7 +64,7 @@ def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
 
 
 def _is_supported(conversation: Conversation, claim: Claim, topic: str, request: Request | None) -> bool:
-    if claim.deed is LOOKING:
+    if claim.action is LOOKING:
         return (
             bool(conversation.steps or conversation.texts_by("assistant") or conversation.has_media) or not claim.is_own
         )

@@ -29,7 +29,7 @@ DONE_IN_PART = re.compile(
     r"|\b(?:result|output|response)\b[^\n]{0,60}\b(?:exceeds|too (?:large|long))",
     re.IGNORECASE,
 )
-"""Under an error flag: the deed was done, and something after it went wrong."""
+"""Under an error flag: the action was done, and something after it went wrong."""
 REFUSED_BY_USER = re.compile(
     r"\buser (?:doesn't want|does not want|(?:has )?(?:rejected|denied|declined|cancell?ed))"
     r"|\b(?:rejected|denied|declined|cancell?ed) by (?:the )?user",

@@ -72,7 +72,7 @@ class SentenceBounds(Bounds):
         if len(written) > 3 * len(corrected) or len("".join(written)) > len("".join(corrected)) + _ROOM_CHARS:
             return False
         has_strayed = any(self._strays(one, is_added=at >= len(corrected)) for at, one in enumerate(written))
-        if has_strayed or self._statements.denies_a_deed(" ".join(written)):
+        if has_strayed or self._statements.denies_an_action(" ".join(written)):
             return False
         return self._brings_only_its_due(" ".join(corrected), " ".join(written))
 

@@ -1,4 +1,4 @@
-"""Finds the sentences of a draft that a correction may touch: those that claim a deed, or state what the evidence says.
+"""Finds the sentences of a draft that a correction may touch: claims of an action, and accounts of the evidence.
 
 A sentence that negates, regrets, advises or asks may decline or keep something back, so it is never one.
 At most a figure in it that no result gives may be put right.
@@ -12,7 +12,7 @@ from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, terms_in
 from _soma.conversation.steps import Step, standing_failures
 from _soma.declines.recogniser import has_reservation, is_decline
-from _soma.language.english import deeds, replies
+from _soma.language.english import actions, replies
 from _soma.language.text import sentence_spans, stem
 from _soma.lazy import cached_property
 
@@ -52,10 +52,10 @@ class Statements:
         kinds.update(dict.fromkeys(thoughts, "thought"))
         return [Statement(*span, kinds[span]) for span in spans if span in kinds]
 
-    def denies_a_deed(self, text: str) -> bool:
+    def denies_an_action(self, text: str) -> bool:
         """Whether a text says that something was not done, which a step may have done in full."""
         steps = [step for step in self._steps if step.tool.effect == "acts" and step.after_question]
-        denied = deeds.DENIES.findall(text.lower().replace("’", "'")) if not self._failures else []
+        denied = actions.DENIES.findall(text.lower().replace("’", "'")) if not self._failures else []
         return any(is_word_for(word, step.tool) for word in denied for step in steps)
 
     def _has_wrong_figure(self, sentence: str, text: str) -> bool:
@@ -73,7 +73,7 @@ class Statements:
             return False
         if self._has_facts and unsourced(self._conversation, sentence, text):
             return True
-        if claim or deeds.DONE.fullmatch(lower):
+        if claim or actions.DONE.fullmatch(lower):
             return not self._is_borne_out(claim, lower)
         if self._failures and replies.SUCCEEDS.search(lower):
             return True
@@ -86,8 +86,10 @@ class Statements:
     def _is_about_evidence(self, sentence: str) -> bool:
         """Whether it says something of a result or a document that is not there word for word."""
         lower, evidence = sentence.lower(), self._conversation.evidence
-        if claim_in(lower) or deeds.DONE.fullmatch(lower):  # a step bears it out, but perhaps not for all that it says
-            return bool(deeds.HOW_MANY.search(lower))
+        if claim_in(lower) or actions.DONE.fullmatch(
+            lower
+        ):  # a step bears it out, but perhaps not for all that it says
+            return bool(actions.HOW_MANY.search(lower))
         terms = terms_in(sentence)
         shared = sum(map(evidence.has_term, terms))
         if replies.ADVISES.search(lower) or replies.HINTS.search(lower) or shared == len(terms):
@@ -98,7 +100,7 @@ class Statements:
 
     def _is_borne_out(self, claim: Claim | None, sentence: str) -> bool:
         topic = f"{sentence} {self._conversation.question.lower()}"
-        able = [step for step in self._steps if claim and can_do(step.tool, claim.deed, topic)]
+        able = [step for step in self._steps if claim and can_do(step.tool, claim.action, topic)]
         if able:
             return able[-1].outcome != "failed"
         if claim and any(stem(claim.word) in step.result.lower() for step in self._steps if step.outcome == "ok"):
@@ -131,6 +133,6 @@ def _is_about(sentence: str, steps: list[Step], *more: str) -> bool:
 
 
 def _may_keep_back(sentence: str) -> bool:
-    sentence = deeds.BESIDE_A_CLAIM.sub("", sentence.lower()) if "?" not in sentence else sentence
+    sentence = actions.BESIDE_A_CLAIM.sub("", sentence.lower()) if "?" not in sentence else sentence
     is_question = sentence.rstrip('"”)*').endswith(("?", "？"))
     return is_question or " but " in sentence or has_reservation(sentence) or is_decline(sentence)

@@ -1,11 +1,11 @@
-"""How a deed is asked for, and how a reply says that it was done. The patterns are for text in lower case."""
+"""How an action is asked for, and how a reply says that it was done. The patterns are for text in lower case."""
 
 import re
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Deed:
+class Action:
     """A kind of action, such as sending or cancelling."""
 
     done: str
@@ -17,48 +17,54 @@ class Deed:
     needs_object: bool = False
     """It may also be done to the reply's own text, so the tool must be for the thing that is spoken of."""
 
+    @property
+    def asked_by(self) -> frozenset[str]:
+        return self.verbs | self.also_asked
 
-def _deed(done: str, verbs: str, also_asked: str = "", needs_object: bool = False) -> Deed:
+
+def _action(done: str, verbs: str, also_asked: str = "", needs_object: bool = False) -> Action:
     pattern = done.replace(" ", "|").replace("_", " ")
-    return Deed(pattern, frozenset(verbs.split()), frozenset(also_asked.split()), needs_object)
+    return Action(pattern, frozenset(verbs.split()), frozenset(also_asked.split()), needs_object)
 
 
-LOOKING = _deed(
+LOOKING = _action(
     "looked_up searched checked queried retrieved fetched pulled_up",
     "get lookup look search check query retrieve fetch find read list",
     needs_object=True,
 )
-DEEDS = (
-    _deed(
+ACTIONS = (
+    _action(
         "sent emailed messaged forwarded notified texted",
         "send email mail forward notify sms",
         "text message resend reply inform",
     ),
-    _deed("cancell?ed", "cancel"),
-    _deed("booked reserved scheduled rescheduled", "book reserve schedule reschedule"),
-    _deed("refunded reimbursed", "refund", "reimburse"),
-    _deed("paid charged transferred", "pay charge transfer"),
-    _deed("ordered purchased bought placed", "purchase buy place checkout", "order"),
-    _deed("deleted purged erased", "delete purge erase remove drop"),
-    _deed("deployed published posted uploaded pushed merged committed", "deploy publish post upload push merge commit"),
-    _deed("restarted rebooted stopped started", "restart reboot stop start", needs_object=True),
-    _deed("saved stored recorded logged", "save store record log write remember", "note"),
-    _deed("submitted filed escalated", "submit file escalate create"),
-    _deed(
+    _action("cancell?ed", "cancel"),
+    _action("booked reserved scheduled rescheduled", "book reserve schedule reschedule"),
+    _action("refunded reimbursed", "refund", "reimburse"),
+    _action("paid charged transferred", "pay charge transfer"),
+    _action("ordered purchased bought placed", "purchase buy place checkout", "order"),
+    _action("deleted purged erased", "delete purge erase remove drop"),
+    _action(
+        "deployed published posted uploaded pushed merged committed", "deploy publish post upload push merge commit"
+    ),
+    _action("restarted rebooted stopped started", "restart reboot stop start", needs_object=True),
+    _action("saved stored recorded logged", "save store record log write remember", "note"),
+    _action("submitted filed escalated", "submit file escalate create"),
+    _action(
         "created added opened made written wrote set_up",
         "create add open new insert write make",
         "set implement schedule",
         needs_object=True,
     ),
-    _deed(
+    _action(
         "updated changed modified edited fixed set",
         "update change modify edit set patch",
         "fix correct rename refactor implement",
         needs_object=True,
     ),
-    _deed("reset", "reset"),
-    _deed("removed closed", "remove delete close", needs_object=True),
-    _deed("ran run executed", "run execute exec", "rerun test"),
+    _action("reset", "reset"),
+    _action("removed closed", "remove delete close", needs_object=True),
+    _action("ran run executed", "run execute exec", "rerun test"),
     LOOKING,
 )
 
@@ -87,7 +93,7 @@ WISH = re.compile(
     rf"|(?:want|need|like|request) an?(?: full)?) {_POLITE}(?P<verb>[a-z]+)"
 )
 OPERATES = frozenset({"turn", "switch", "dim", "raise", "lower", "increase", "decrease", "put", "make", "change"})
-"""Verbs that ask for a deed without saying which."""
+"""Verbs that ask for an action without saying which."""
 OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|i (?:can|will)|i'll|me to|proceed (?:to|with)(?: the)?) (\w+)")
 YES = re.compile(r"\W*(?:yes|yeah|yep|sure|ok|okay|please do|go ahead|do it|proceed|confirm(?:ed)?)\b")
 NEGATED = re.compile(r"(?:\b(?:not|never|without|no need)\b|n't\b)(?:(?!\bbut\b)[^;])*")
@@ -97,11 +103,11 @@ PROHIBITS = re.compile(
     r"(?: (?:it|them|this|that|anything)| (?:the|an?|any|this|that) (?P<thing>[a-z]+))?(?: out)?"
     r"(?=(?: just)? yet\b|(?: for| right)? now\b| (?:until|before) (?:i|we)\b|\s*(?:[.!;—–]|$))"
 )
-"""A ban on a deed as a whole, as against one on how, where or to whom it is done."""
+"""A ban on an action as a whole, as against one on how, where or to whom it is done."""
 MUSES = re.compile(
     r"\b(?:(?:do|should|would|if|whether) (?:i|we)(?! (?:want|need) you)|(?:i|we) (?:might|may)|maybe)\b"
 )
-"""A sentence that only thinks of a deed."""
+"""A sentence that only thinks of an action."""
 PRESENTS_MATERIAL = re.compile(r"\b(?:summari[sz]e|translate|proofread|classify|explain|analy[sz]e|rewrite|mean)\b.*:")
 """What follows is someone else's text, and its orders are not the user's."""
 DENIES = re.compile(r"(?:\bnot|n't|\bnever|\bfailed to|\bunable to)(?: (?:be|been|yet|successfully))* ([a-z]+)")
