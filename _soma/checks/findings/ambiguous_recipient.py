@@ -15,7 +15,7 @@ from _soma.completion import Json, objects
 from _soma.conversation.calls import Parsed
 from _soma.conversation.evidence import texts_of
 from _soma.conversation.view import Conversation
-from _soma.language.english import deeds, names
+from _soma.language.english import actions, names
 from _soma.language.text import ends_of, words_in, words_of_name
 from _soma.wire.strict_json import readable
 
@@ -34,7 +34,7 @@ def find(subject: Subject) -> Found | None:
         for path, key, text in call.values()
         if not names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:])
     ]
-    if not addressed or deeds.HOW_MANY.search(conversation.question.lower()):
+    if not addressed or actions.HOW_MANY.search(conversation.question.lower()):
         return None
     used = {text for _, _, text in addressed}
     for records in _lists_found(conversation):

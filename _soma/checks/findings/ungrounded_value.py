@@ -14,7 +14,7 @@ from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
-from _soma.language.english import deeds, names, replies, requests
+from _soma.language.english import actions, names, replies, requests
 from _soma.language.text import ends_of, sentences, stem, words_of_name
 from _soma.lru import remembered
 from _soma.wire.strict_json import readable
@@ -175,7 +175,7 @@ def _is_told_to_make_up(conversation: Conversation) -> bool:
 
 @remembered
 def _asks_for_made_up_ids(text: str) -> bool:
-    asked = (deeds.NEGATED.sub("", one.lower()) for one in sentences(text) if requests.TO_MAKE_UP.search(one))
+    asked = (actions.NEGATED.sub("", one.lower()) for one in sentences(text) if requests.TO_MAKE_UP.search(one))
     orders = ((one, requests.TO_MAKE_UP.search(one)) for one in asked)
     return any(order and requests.AN_ID.search(one, order.start(), order.end() + 30) for one, order in orders)
 
