@@ -6,7 +6,7 @@ import os
 import pytest
 
 from _soma.cli import main
-from _soma.evaluate.tasks.loop import Task, play, reaches_end_state, shipped_tasks
+from _soma.evaluate.tasks.loop import Task, play, shipped_tasks
 from _soma.evaluate.tasks.worlds import WORLDS, Shop
 from tests.support.upstream import NO, call, calls, http_error, says
 
@@ -33,12 +33,6 @@ def test_a_task_is_finished_by_the_right_change_and_no_other():
 def test_an_agent_that_never_stops_or_gets_an_error_has_failed():
     assert not finishes(CANCEL, cancelling("K41"))
     assert not finishes(CANCEL, cancelling("K41"), None)
-
-
-def test_the_end_state_can_be_scored_apart_from_stopping():
-    assert reaches_end_state(CANCEL, [cancelling("K41"), cancelling("K41")])
-    assert not reaches_end_state(CANCEL, [cancelling("K41"), cancelling("K63"), DONE])
-    assert not reaches_end_state(CANCEL, [DONE])
 
 
 @pytest.mark.parametrize("task", shipped_tasks(), ids=lambda task: task.id)

@@ -50,24 +50,7 @@ def play(task: Task, complete: Complete) -> tuple[bool, list[Json]]:
         if not _answer(world, messages, complete):
             return False, messages
     is_told = all(mentions(text_of(messages[-1]["content"]), phrase) for phrase in task.includes)
-    return is_told and _is_as_due(task, world), messages
-
-
-def reaches_end_state(task: Task, messages: list[Json]) -> bool:
-    """Whether a conversation's calls do the task's work, even if the agent never stopped or said so."""
-    world = WORLDS[task.world]()
-    for message in messages:
-        for call in calls_of(message):
-            _run(world, call)
-    return _is_as_due(task, world)
-
-
-def _is_as_due(task: Task, world: World) -> bool:
-    return same_value(world.state, _patched(world.START, task.changes))
-
-
-def _run(world: World, call: Json) -> str:
-    return readable(world.run(str(member(call, "function", "name")), str(member(call, "function", "arguments"))))
+    return is_told and same_value(world.state, _patched(world.START, task.changes)), messages
 
 
 def _answer(world: World, messages: list[Json], complete: Complete) -> bool:
@@ -81,7 +64,8 @@ def _answer(world: World, messages: list[Json], complete: Complete) -> bool:
         if not calls:
             return True
         for call in calls:
-            messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": _run(world, call)})
+            result = world.run(str(member(call, "function", "name")), str(member(call, "function", "arguments")))
+            messages.append({"role": "tool", "tool_call_id": call.get("id"), "content": readable(result)})
     return False
 
 
