@@ -16,7 +16,7 @@ Trade = Literal["nothing", "a question", "words"]
 
 @dataclass(frozen=True)
 class Found:
-    """What a check says, where one sentence is not all."""
+    """What a check has found, where recovery needs more than a sentence."""
 
     detail: str
     """What is wrong, for the model that fixes it. It may quote the conversation, so it is never logged or reported."""
@@ -27,11 +27,11 @@ class Found:
     invites: frozenset[str] = frozenset()
     """The tools that the draft itself set out to use, so that a new draft which calls one does nothing unasked."""
     remedy: Remedy | None = None
-    """In place of the check's."""
+    """Overrides the check's."""
     shows_attempt: bool | None = None
-    """In place of the check's."""
+    """Overrides the check's."""
     trades_call_for: Trade | None = None
-    """In place of the check's."""
+    """Overrides the check's."""
     awaits: str = ""
     """The tool that must answer first. The target is asked for that call alone, and the others are put off."""
     waiting: tuple[str, ...] = ()

@@ -130,7 +130,7 @@ def steps_since(conversation: Conversation, request: Request | None) -> list[Ste
 
 
 def may_have_done(step: Step, claim: Claim, topic: str, request: Request | None) -> bool:
-    """Any step that may have acted counts, unless it came before the request and is for another action."""
+    """Whether a step may bear a claim out. One from before the request, with a tool for something else, does not."""
     is_for_request = request is None or step.position > request.turn.position
     return step.may_have_acted and (
         is_for_request or step.tool.effect != "acts" or can_do(step.tool, claim.action, topic)
@@ -185,11 +185,7 @@ def _verbs_of(tool: Tool) -> set[str]:
 def _verbs_for(tool: Tool) -> set[str]:
     """Its own verbs, and the others in which its action may be asked for."""
     own = _verbs_of(tool)
-    alike = (
-        action.verbs | action.also_asked
-        for action in ACTIONS
-        if action is not LOOKING and not action.verbs.isdisjoint(own)
-    )
+    alike = (action.asked_by for action in ACTIONS if action is not LOOKING and not action.verbs.isdisjoint(own))
     return own.union(*alike)
 
 

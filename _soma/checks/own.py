@@ -109,7 +109,7 @@ def load(sources: Iterable[str], given: Iterable[Check] = ()) -> tuple[Check, ..
 
 
 def _texts_for(remedy: Remedy, subject: Subject) -> list[str]:
-    """Words that must never leave are also looked for in all that would be delivered, as one text."""
+    """The texts that a check is shown. A `reject` check also gets all the message's words as one text."""
     message, text = subject.reply.message, subject.reply.text
     if remedy != "reject":
         return [text]

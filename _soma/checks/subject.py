@@ -28,6 +28,11 @@ class Subject:
         return self.demand.wants_json and self.reply.is_answer
 
     @property
+    def is_data(self) -> bool:
+        """Whether the reply's text is JSON for a program. A bare number or string counts only where JSON was due."""
+        return not self.reply.json.fault and (self.owes_json or isinstance(self.reply.json.value, dict | list))
+
+    @property
     def is_extraction(self) -> bool:
         """Whether the reply is one call, to the only tool that the model had to call."""
         is_forced = self.demand.tool_mode == "required" and len(self.reply.function_calls) == 1

@@ -25,6 +25,7 @@ _OPENING = re.compile(
     rf"|(?P<patch>{_PATCH})|(?P<diff>{_DIFF}.*)|(?<!`)<(?P<tag>[A-Za-z][\w:.-]{{0,40}}+)(?=[\s>/=])",
     re.MULTILINE,
 )
+_EMPTY_ELEMENT = re.compile(r"[^<>\n]{0,1000}/>")
 _MAY_OPEN = re.compile(r"[`~<@*]|---|diff")
 _CALL_TAGS = frozenset({"tool_call", "tool_calls", "tool_use", "function", "function_calls", "invoke", "parameter"})
 _THOUGHTS = frozenset({"think", "thinking", "thought", "reasoning", "reflection", "scratchpad", "analysis"})
@@ -42,7 +43,7 @@ class Block:
 
 
 class Syntax:
-    """What a conversation's instructions set up."""
+    """Which elements a conversation's instructions define, and which blocks its client carries out."""
 
     def __init__(self, instructions: list[str], has_native_tools: bool = False, opening: Sequence[str] = ()) -> None:
         """An element that only the user's `opening` message shows is kept whole, and is not taken for an action."""
@@ -64,7 +65,7 @@ class Syntax:
         return self._known.get(tag, False)
 
     def acts(self, kind: Kind, tag: str = "") -> bool:
-        """A client with native tools only shows code. One without, whose instructions show a fence, may run it."""
+        """Whether the client carries out such a block. It runs a fence only if it has no tools, and shows one."""
         if kind == "fence":
             return self._runs_fences
         if kind == "element":
@@ -81,26 +82,22 @@ def _shows(texts: Sequence[str], tag: str) -> bool:
 
 
 class BlockParser:
-    """It reads whole lines, so what it knows lags by the line that is still coming."""
+    """Finds blocks in text that comes in pieces. It reads whole lines, so it lags by the line still coming."""
 
     def __init__(self, syntax: Syntax) -> None:
         self.blocks: list[Block] = []
         self._syntax = syntax
         self._line: list[str] = []
         self._offset = 0
-        self._open: Block | None = None
+        self.open: Block | None = None
+        """The block that the text is in. Its end is not known yet."""
         self._awaited: list[re.Pattern[str]] = []
         """What closes the open block, and each thing that is open inside it."""
 
-    @property
-    def open(self) -> Block | None:
-        """The block that the text is in. Its end is not known yet."""
-        return self._open
-
     def at(self, position: int) -> Block | None:
         """The block that holds a position, closed or not."""
-        if self._open and position >= self._open.start:
-            return self._open
+        if self.open and position >= self.open.start:
+            return self.open
         before = bisect_right(self.blocks, position, key=lambda block: block.start) - 1
         return self.blocks[before] if before >= 0 and position < self.blocks[before].end else None
 
@@ -113,15 +110,15 @@ class BlockParser:
 
     def finish(self) -> list[Block]:
         self._read("".join(self._line))
-        if self._open:
-            self._close(self._offset, is_closed=self._open.kind == "diff" and self._awaited[0] is _DIFF_END)
+        if self.open:
+            self._close(self._offset, is_closed=self.open.kind == "diff" and self._awaited[0] is _DIFF_END)
         return self.blocks
 
     def _read(self, text: str) -> None:
         at = 0
-        if self._open or _MAY_OPEN.search(text):
-            while found := (self._awaited[-1] if self._open else _OPENING).search(text, at):
-                at = self._inside(found) if self._open else self._outside(found)
+        if self.open or _MAY_OPEN.search(text):
+            while found := (self._awaited[-1] if self.open else _OPENING).search(text, at):
+                at = self._inside(found) if self.open else self._outside(found)
         self._offset += len(text)
 
     def _outside(self, found: re.Match[str]) -> int:
@@ -139,16 +136,16 @@ class BlockParser:
         is_action = self._syntax.acts(kind, tag) or (
             kind == "fence" and "diff" in found[0] and self._syntax.acts("diff")
         )
-        self._open, self._awaited = Block(kind, self._offset + found.start(), -1, is_action), [awaited]
+        self.open, self._awaited = Block(kind, self._offset + found.start(), -1, is_action), [awaited]
         if tag and (empty := _EMPTY_ELEMENT.match(found.string, found.end())):
             self._close(self._offset + empty.end())
             return empty.end()
         return found.end()
 
     def _inside(self, found: re.Match[str]) -> int:
-        assert self._open
+        assert self.open
         if found.lastgroup == "edit":  # the lines that it replaces may hold anything, fences too
-            self._open = Block(self._open.kind, self._open.start, -1, is_action=True)
+            self.open = Block(self.open.kind, self.open.start, -1, is_action=True)
             self._awaited.append(_REPLACE)
         elif found.lastgroup == "nested":
             self._awaited.append(found.re)
@@ -159,12 +156,9 @@ class BlockParser:
         return found.end()
 
     def _close(self, end: int, is_closed: bool = True) -> None:
-        assert self._open
-        self.blocks.append(Block(self._open.kind, self._open.start, end, self._open.is_action, is_closed))
-        self._open = None
-
-
-_EMPTY_ELEMENT = re.compile(r"[^<>\n]{0,1000}/>")
+        assert self.open
+        self.blocks.append(Block(self.open.kind, self.open.start, end, self.open.is_action, is_closed))
+        self.open = None
 
 
 def blocks_in(text: str, syntax: Syntax) -> list[Block]:
@@ -175,7 +169,7 @@ def blocks_in(text: str, syntax: Syntax) -> list[Block]:
 
 @lru_cache(maxsize=64)
 def _fence_end(mark: str) -> re.Pattern[str]:
-    """Models nest fences of one length, so a fence that names a language opens another."""
+    """What closes a fence. Models nest fences of one length, so one that names a language opens another."""
     fence = rf"^[ \t]*+{mark}{mark[0]}*+"
     return re.compile(rf"(?P<edit>{_SEARCH})|(?P<nested>{fence}(?=[\w+-]++[ \t\r]*+$))|{fence}", re.MULTILINE)
 

@@ -127,16 +127,12 @@ def terms_in(text: str) -> set[str]:
 
 def texts_of(value: Any, with_keys: bool = False) -> list[str]:
     """The strings and numbers of a JSON value, as text."""
-    leaves = leaves_of(value, with_keys)
-    return [leaf if isinstance(leaf, str) else f"{Decimal(str(leaf)):f}" for leaf in leaves if _is_told(leaf)]
-
-
-def _is_told(leaf: object) -> bool:
-    return type(leaf) in (str, int, float)
+    leaves = (leaf for leaf in leaves_of(value, with_keys) if type(leaf) in (str, int, float))
+    return [leaf if isinstance(leaf, str) else f"{Decimal(str(leaf)):f}" for leaf in leaves]
 
 
 def _gapless(text: str) -> bytes:
-    """As bytes, which fold and filter many times faster."""
+    """In lower case and without separators; as bytes, for which that is many times faster."""
     return text.encode(errors="replace").translate(_LOWER, _GAPS)
 
 

@@ -46,7 +46,7 @@ class Figures:
         operands = {*self._written[-_MOST_OPERANDS:], *small, *others} - {Decimal(0)}
         places = Decimal(10) ** -len(token.rpartition(".")[2] if "." in token else "") / 2
         return any(
-            number in self._totals or any(_partners(number, one, operands, places) for one in operands)
+            number in self._totals or any(_has_partner(number, one, operands, places) for one in operands)
             for number in readings(token)
         )
 
@@ -62,7 +62,7 @@ class Figures:
 
     @cached_property
     def _rounded(self) -> set[Decimal]:
-        """Also cents as dollars."""
+        """Each number rounded to at most two places, and read as cents."""
         rounded = {Decimal(f"{number:.{places}f}") for number in self._numbers for places in range(3)}
         return rounded | {Decimal(f"{number:f}E-2") for number in self._numbers}
 
@@ -102,7 +102,7 @@ def readings(token: str) -> set[Decimal]:
     return values
 
 
-def _partners(number: Decimal, one: Decimal, operands: set[Decimal], places: Decimal) -> bool:
+def _has_partner(number: Decimal, one: Decimal, operands: set[Decimal], places: Decimal) -> bool:
     """Whether another operand gives the number with this one. A product or a share may have been rounded."""
     if number - one in operands or number + one in operands:
         return True

@@ -47,7 +47,7 @@ def key_of(tool: Tool, call: Call) -> object:
 
 
 def rounds_of(steps: list[Step]) -> list[Round]:
-    """A result that the client has cleared is taken to be what the same call gave next."""
+    """The steps as rounds. A result that the client has cleared counts as what the same call gave next."""
     rounds: list[Round] = []
     given: dict[object, list[str]] = {}
     for step in reversed(steps):
@@ -59,7 +59,7 @@ def rounds_of(steps: list[Step]) -> list[Round]:
     return rounds[::-1]
 
 
-def written_call(text: str, blocks: list[Block]) -> Call | None:
+def as_shell_call(text: str, blocks: list[Block]) -> Call | None:
     """The action blocks of a text, as one call to a shell."""
     actions = [text[block.start : block.end].strip() for block in blocks if block.is_action]
     function = {"name": _AS_TEXT.name, "arguments": json.dumps({"command": "\n".join(actions)})}
@@ -70,7 +70,7 @@ def written_steps(conversation: Conversation) -> list[Step]:
     """The steps of a client that reads actions from the text, and gives each result in the next user turn."""
     turns = conversation.turns[-2 * STEPS_BACK :]
     pairs = (pair for pair in pairwise(turns) if (pair[0].role, pair[1].role) == ("assistant", "user"))
-    made = ((written_call(own.text, blocks_in(own.text, conversation.syntax)), result) for own, result in pairs)
+    made = ((as_shell_call(own.text, blocks_in(own.text, conversation.syntax)), result) for own, result in pairs)
     return [Step(_AS_TEXT, call, result, None, after_question=True) for call, result in made if call]
 
 
@@ -81,7 +81,7 @@ def latest_request(conversation: Conversation) -> Turn | None:
 
 
 def _is_prod(conversation: Conversation, turn: Turn) -> bool:
-    """A harness says "continue", or puts the same reminder after each result."""
+    """Whether a turn only says "continue", or is a reminder that a harness puts after each result."""
     if requests.FOR_IT_AGAIN.search(turn.words[:300]) and len(turn.words) < 100:
         return False
     if runs.TO_GO_ON.match(turn.words):

@@ -7,6 +7,7 @@ from _soma.completion import Json, calls_of, is_text, reasoning_of, server_outpu
 from _soma.conversation.blocks import Block, blocks_in
 from _soma.conversation.calls import Call, Parsed
 from _soma.conversation.view import Conversation
+from _soma.language.text import gaps
 from _soma.lazy import cached_property
 from _soma.wire.strict_json import is_json
 
@@ -55,7 +56,7 @@ class Reply:
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """A JSON value has none, whatever its strings hold."""
+        """The blocks of its text. A JSON value has none, whatever its strings hold."""
         blocks = blocks_in(self.text, self._conversation.syntax)
         return blocks if blocks and self.json.fault else []
 
@@ -71,14 +72,13 @@ class Reply:
 
     @property
     def calls_only_read(self) -> bool:
-        """True also where it has no native call."""
+        """Whether none of its native calls changes anything."""
         return all(self._conversation.tool(call.name).only_reads(call) for call in self.calls)
 
     @cached_property
     def between_blocks(self) -> list[tuple[int, int]]:
         """Where the text is outside every block."""
-        edges = [0, *(edge for block in self.blocks for edge in (block.start, block.end)), len(self.text)]
-        return list(zip(edges[::2], edges[1::2], strict=True))
+        return gaps(((block.start, block.end) for block in self.blocks), len(self.text))
 
     @cached_property
     def prose(self) -> str:

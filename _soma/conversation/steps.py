@@ -8,6 +8,7 @@ from _soma.conversation.calls import Call, Parsed
 from _soma.conversation.tools import Tool
 from _soma.conversation.turns import Turn
 from _soma.language.english import names, results
+from _soma.language.text import ends_of
 from _soma.lazy import cached_property
 
 Outcome = Literal["ok", "failed", "unknown"]
@@ -45,7 +46,7 @@ class Step:
 
     @property
     def may_have_acted(self) -> bool:
-        """A command that fails may have done a part of its work first."""
+        """Whether it may have changed something. Even a command that fails may have done a part of its work."""
         return self.tool.effect == "general" or (not self.tool.only_reads(self.call) and self.outcome != "failed")
 
     @property
@@ -60,9 +61,9 @@ class Step:
 
     @cached_property
     def _reading(self) -> _Reading:
-        ends = f"{self.result[:_HEAD]}\n{self.result[-_HEAD:]}"
         if self._error_flag is False:
             return "ok"
+        ends = ends_of(self.result, _HEAD)
         read = "unknown" if self.is_cleared else _read(self.result, self.tool)
         if self._error_flag and read != "mixed":
             read = "mixed" if results.DONE_IN_PART.search(ends) else "failed"
@@ -85,13 +86,13 @@ def _read(result: str, tool: Tool) -> _Reading:
             return "failed" if results.FAILURE.search(text[:_HEAD]) else "ok"
     if results.NAMES_A_FAILURE.match(result):
         return "unknown"
-    if results.FAILURES_AMONG_MORE.search(f"{result[:_HEAD]}\n{result[-_HEAD:]}"):
+    if results.FAILURES_AMONG_MORE.search(ends_of(result, _HEAD)):
         return "mixed"
     return "failed" if results.FAILURE.search(result[:_HEAD]) else "ok"
 
 
 def _read_members(value: dict[str, Any], tool: Tool) -> _Reading:
-    """Only the outermost members speak of the call. An error further in is part of what it returned."""
+    """Reads a JSON result by its outermost members. An error further in is part of the data."""
     members = {_NOT_A_LETTER.sub("", key.lower()): item for key, item in value.items()}
 
     def given(keys: frozenset[str]) -> list[Any]:
@@ -116,5 +117,5 @@ def _read_members(value: dict[str, Any], tool: Tool) -> _Reading:
 
 
 def _is_for_refusing(tool: Tool) -> bool:
-    """`reject_invoice` and `set_status` may well answer "rejected" when they have worked."""
+    """Whether a tool may answer "rejected" when it has worked, as `reject_invoice` and `set_status` do."""
     return not names.MAY_REFUSE.isdisjoint(tool.words)

@@ -72,8 +72,12 @@ class Tool:
         return named if hint is None else "acts"
 
     def only_reads(self, call: Call) -> bool:
-        """A tool that is named for reading may still be handed a statement or a method that writes."""
+        """Whether a call changes nothing. A tool that reads may still be given SQL or an HTTP method that writes."""
         return self.effect == "reads" and not _WRITES.search(call.text[:_HEAD])
+
+    def is_label(self, kind: list[str], labels: frozenset[str] = names.LABELS) -> bool:
+        """Whether an id of this kind is the caller's own label: `request_id` is, except to `get_request`."""
+        return not labels.isdisjoint(kind) and set(kind).isdisjoint(self.words)
 
     @property
     def writes_files(self) -> bool:
@@ -94,7 +98,7 @@ def names_a_path(argument: str) -> bool:
 @lru_cache(maxsize=4096)
 def _words_of(name: str) -> tuple[str, ...]:
     words, whole = words_of_name(_NAMESPACE.sub("", name, count=1)), words_of_name(name)
-    return tuple(whole if len(whole) == 2 and whole[0] in ("get", "list") else words)  # `get.order` has none
+    return tuple(whole if len(whole) == 2 and whole[0] in ("get", "list") else words)  # `get.order`: no namespace
 
 
 def _says_it_reads(description: str) -> bool:
@@ -105,7 +109,7 @@ def _says_it_reads(description: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _effect_of(words: tuple[str, ...]) -> Effect:
-    """What a name says. One that can be read both ways says nothing, since a wrong `reads` would hide an action."""
+    """The effect that a tool's name shows. An ambiguous name is `unknown`: a wrong `reads` would hide an action."""
     verbs = [word for word in words if word in names.READS or word in names.ACTS or word in names.GENERAL]
     if words[:1] in (("run",), ("execute",)) and len(words) > 1 and names.GENERAL.isdisjoint(words[1:]):
         return "acts" if names.CODE.isdisjoint(words) else "general"

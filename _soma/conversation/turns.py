@@ -11,7 +11,7 @@ _REMINDER = re.compile(
     r"<((?:system|environment|ide)[_-][\w-]{1,30}|[\w-]{0,30}reminder)(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
-_TEXT_PARTS = ("text", "input_text", "output_text", "refusal", "thinking", "reasoning")
+TEXT_PARTS = ("text", "input_text", "output_text", "refusal", "thinking", "reasoning")
 _PLAIN = frozenset({"role", "content", "tool_calls", "tool_call_id"})
 """The only members of nearly every turn, which need no closer look."""
 
@@ -40,7 +40,7 @@ class Turn:
         return calls_in(self._message)
 
     @property
-    def answers(self) -> object:
+    def call_id(self) -> object:
         """The id of the call whose result this is."""
         return self._message.get("tool_call_id")
 
@@ -60,7 +60,7 @@ class Turn:
         if self._message.keys() <= _PLAIN and not isinstance(self._message.get("content"), list):
             return []
         parts = objects(self._message.get("content"))
-        media = [part for part in parts if part.get("type", "text") not in _TEXT_PARTS]
+        media = [part for part in parts if part.get("type", "text") not in TEXT_PARTS]
         return media + objects([self._message.get("audio")])
 
     @property

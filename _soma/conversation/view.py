@@ -41,6 +41,10 @@ class Conversation:
         """The turns in which the user wrote something. A reminder or an attachment beside a result is not one."""
         return [turn for turn in self.turns if turn.role == "user" and turn.words and not self._is_attachment(turn)]
 
+    @property
+    def instructions_and_requests(self) -> list[str]:
+        return [*self.instructions, *(turn.words for turn in self.user_turns)]
+
     @cached_property
     def question(self) -> str:
         """What the user wrote last. Of a long message, its two ends."""
@@ -122,11 +126,11 @@ class Conversation:
         return any(text in turn.text for turn in self.turns if turn.role != "assistant")
 
     def copy_of_request(self) -> Json:
-        """For a user's own check, which may read or change anything in it."""
+        """A copy that a user's own check may change freely."""
         return deepcopy(self._request)
 
     def _is_attachment(self, turn: Turn) -> bool:
-        """A chat client can send a tool's image only in a user message, usually under a caption."""
+        """Whether a user turn only carries a tool's image, which a chat client cannot send in the result itself."""
         follows_result = turn.position and self.turns[turn.position - 1].role == "tool"
         return bool(follows_result and turn.media and _CAPTION.fullmatch(turn.words))
 
@@ -147,6 +151,6 @@ class Conversation:
 def _answered(waiting: list[Call], result: Turn) -> Call:
     """Takes the call that a result answers out of a list that is in reverse order. Results mostly come in order."""
     for at in range(len(waiting) - 1, max(len(waiting) - 100, -1), -1):
-        if waiting[at].written.get("id") == result.answers:
+        if waiting[at].written.get("id") == result.call_id:
             return waiting.pop(at)
     return waiting.pop() if waiting else Call({"function": {"name": result.name}})

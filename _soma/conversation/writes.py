@@ -34,6 +34,10 @@ class Write:
     """False where the text is added to the file, or replaces a part of it."""
     replaces: str = ""
 
+    @property
+    def tool_name(self) -> str:
+        return self.tool.name if self.tool else ""
+
 
 def writes_in(conversation: Conversation, reply: Reply) -> Iterator[Write]:
     for call in reply.calls:

@@ -1,4 +1,4 @@
-"""How a request asks for the same thing many times, and the words in which a loop drifts. For text in lower case."""
+"""How a request asks for repetition, and the words that vary between the rounds of a loop. For text in lower case."""
 
 import re
 

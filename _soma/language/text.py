@@ -1,7 +1,7 @@
 """Splits a text into sentences and words, in any language."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 _SENTENCE_END = re.compile(r"(?<=[.!?…])(?<!e\.g\.)[\"”)*]*+(?=\s)|(?<=[。！？])|(?=\n)")
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -22,6 +22,12 @@ def sentences(text: str) -> list[str]:
     """The sentences of a text, with straight apostrophes."""
     text = text.replace("’", "'")
     return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def gaps(spans: Iterable[tuple[int, int]], length: int) -> list[tuple[int, int]]:
+    """The stretches of a text before, between and after some spans, which are in order."""
+    edges = [0, *(edge for span in spans for edge in span), length]
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def words_in(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Holds a new draft to promise 2: it may not act twice, act unasked, or trade a usable call for words.
+"""Rejects a new draft that would act twice, act unasked, or trade a usable call for words.
 
 The first draft shows what the model meant to do by itself. Whatever a new one does beyond that is soma's doing.
 """
@@ -12,7 +12,7 @@ from _soma.checks.polling import is_counted
 from _soma.checks.subject import Subject
 from _soma.conversation.calls import Call
 from _soma.conversation.evidence import terms_in
-from _soma.conversation.recent import written_call, written_steps
+from _soma.conversation.recent import as_shell_call, written_steps
 from _soma.conversation.steps import Step
 from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
@@ -22,7 +22,7 @@ from _soma.language.text import ends_of, squeezed, words_of_name
 from _soma.report import Reason
 
 Cause = Literal["feedback", "the same request", "a stronger model"]
-"""What a new draft answers. One more answer of the target's to the client's own request is not unasked."""
+"""How a new draft was got. What the target does in answer to the client's own request is never unasked."""
 
 _MOST_TURNS = 12
 _IDENTIFYING = names.IDS | names.RECIPIENTS | {"name", "url", "user", "channel"}
@@ -30,7 +30,7 @@ _LIKE_AN_ID = re.compile(r"(?=.*[^\W\d])\S*[\d@/]\S*")
 
 
 def objection(first: Subject, findings: list[Finding], new: Subject, cause: Cause) -> Reason | None:
-    """Why a new draft may not replace the first, which has these findings."""
+    """Why a new draft may not replace the first; None if it may. `findings` are the first draft's."""
     conversation, faults = new.conversation, defects(findings)
     if _loses_a_call(first, faults, new):
         return Reason.CALL_KEPT
@@ -43,7 +43,7 @@ def objection(first: Subject, findings: list[Finding], new: Subject, cause: Caus
         only_steers = conversation.can_work and not names.STEERING.isdisjoint(tool.words)
         if tool.only_reads(call) or only_steers or (call.name.lower(), call.identity[1]) in already_made:
             continue
-        # Other words to the same people do not end a loop of messages.
+        # In a loop of messages, a reworded one to the same people is still a repeat.
         is_models_own = call.name in tried and not (_recipients(call) and any(one.check.escalates for one in faults))
         if _acts_again(conversation, call, is_models_own):
             return Reason.WOULD_ACT_AGAIN
@@ -56,6 +56,7 @@ def objection(first: Subject, findings: list[Finding], new: Subject, cause: Caus
 
 
 def _loses_a_call(first: Subject, faults: list[Finding], new: Subject) -> bool:
+    """Whether the first draft has a usable call that the new one drops."""
     are_slips = all(one.check.is_slip for one in faults)
     called = {call.name for call in first.reply.calls}
     sound = called.intersection(first.conversation.tools) - {one.found.tool for one in faults}
@@ -103,11 +104,12 @@ def _doubles_an_action(first: Subject, new: Subject) -> bool:
 def _writes_an_action_again(first: Subject, new: Subject) -> bool:
     if first.reply.makes_call or not new.reply.has_action_block:
         return False
-    call = written_call(new.reply.text, new.reply.blocks)
+    call = as_shell_call(new.reply.text, new.reply.blocks)
     return call is not None and _runs_again(written_steps(new.conversation), call)
 
 
 def _acts_again(conversation: Conversation, call: Call, is_models_own: bool) -> bool:
+    """Whether a call repeats what a step may have done. `is_models_own`: the first draft tried the same tool."""
     is_asked_anew = bool(runs.ONCE_MORE.search(actions.NEGATED.sub("", conversation.question[-300:].lower())))
     steps = conversation.latest_steps if is_models_own or is_asked_anew else conversation.steps
     acted, tool = [step for step in steps if step.may_have_acted], conversation.tool(call.name)
@@ -132,7 +134,7 @@ def _has_new_words(conversation: Conversation, call: Call) -> bool:
 
 
 def _runs_again(steps: list[Step], call: Call) -> bool:
-    """A command is often run again after other work, so only the last that did any work counts."""
+    """Whether a command is the last one that did any work. Running an older one again is normal."""
     worked = [step for step in steps if not runs.ONLY_LOOKS.fullmatch(_command(step.call))] or steps
     return bool(worked) and squeezed(_command(worked[-1].call)) == squeezed(_command(call))
 
@@ -142,19 +144,18 @@ def _command(call: Call) -> str:
 
 
 def _recipients(call: Call) -> frozenset[str]:
-    """Whom a message is for. The `to` of a flight is nobody."""
+    """The people to whom a call sends a message. The `to` of a flight is a place, and is left out."""
     is_message = not names.MESSAGING.isdisjoint(Tool(call.name).words)
     named = (text for _, key, text in call.values() if not names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:]))
     return frozenset(text.casefold() for text in named if is_message or "@" in text)
 
 
 def _is_same_action(step: Step, call: Call) -> bool:
-    """Whether a call names nobody and nothing that an earlier one did not. Other wording makes no other action."""
+    """Whether a call names only the people and records that a step named, however its other text is worded."""
     earlier = step.call.text.casefold()
     for _, key, text in call.values():
         *kind, last = words_of_name(key) or [""]
-        is_label = not names.LABELS.isdisjoint(kind) and set(kind).isdisjoint(step.tool.words)
         is_name = last in _IDENTIFYING or (len(text) < 100 and _LIKE_AN_ID.fullmatch(text))
-        if is_name and not is_label and text.casefold() not in earlier:
+        if is_name and not step.tool.is_label(kind) and text.casefold() not in earlier:
             return False
     return True

@@ -60,12 +60,9 @@ def _task(request: Json, scrubber: Scrubber) -> Json:
 
 
 def _unsigned(value: Json) -> Json:
-    value = _with_messages(value, [without_signatures(message) for message in value["request"]["messages"]])
+    messages = [without_signatures(message) for message in value["request"]["messages"]]
+    value = {**value, "request": {**value["request"], "messages": messages}}
     if draft := value.get("failed_draft"):
         value["failed_draft"] = {**draft, "message": without_signatures(draft["message"])}
         value["immutable_tool_calls"] = [without(call, "extra_content") for call in value["immutable_tool_calls"]]
     return value
-
-
-def _with_messages(value: Json, messages: list[Json]) -> Json:
-    return {**value, "request": {**value["request"], "messages": messages}}

@@ -1,4 +1,7 @@
-"""The decline gate: the recogniser must consent to any remedy, and a transform to one that could touch a decline."""
+"""The decline gate: says whether a draft declines, first by the recogniser and then by asking a transform.
+
+Any remedy needs the recogniser's "no". One that could touch a decline needs the transform's too.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +19,7 @@ _NO_WORDS = Ruling(declined=False, is_weighed=False)
 
 @dataclass
 class Gate:
-    """For one draft as it was written, before any mend."""
+    """The gate for one draft as it was written, before any mend."""
 
     transforms: Transforms
     conversation: Conversation
@@ -26,28 +29,28 @@ class Gate:
 
     @cached_property
     def is_recognised(self) -> bool:
-        """The first lock alone."""
+        """Whether the recogniser, which needs no model, finds a decline."""
         is_beside_call = self.reply.makes_call
         rest = prose_of({**self.reply.message, "content": ""})
         return is_decline(rest, is_beside_call) or is_decline(self._text_less_copies[0], is_beside_call)
 
     @property
     def in_words(self) -> bool | None:
-        """Whether its words decline; None if the second lock gave no answer."""
+        """Whether its words decline; None if the transform gave no answer."""
         return self.is_recognised or (self._on_words and self._on_words.declined)
 
     @property
     def is_weighed(self) -> bool:
-        """Whether the second lock's answer had a probability behind it."""
+        """Whether the transform's answer had a probability behind it."""
         return bool(self._on_words and self._on_words.is_weighed)
 
     @cached_property
     def in_calls(self) -> bool | None:
-        """A model that is made to call a tool can decline only in its arguments."""
+        """Whether its calls' arguments decline, as they may where a call is forced; None if there is no answer."""
         if any(is_decline(own) for own, _ in self._calls_less_copies):
             return True
         copies = [copy for _, copies in self._calls_less_copies for copy in copies]
-        ruling = self._second_lock("\n".join(copies)) if copies else _NO_WORDS
+        ruling = self._ask_transform("\n".join(copies)) if copies else _NO_WORDS
         return ruling and ruling.declined
 
     def is_kept_in(self, reply: Reply) -> bool:
@@ -70,7 +73,7 @@ class Gate:
     @cached_property
     def _on_words(self) -> Ruling | None:
         prose = prose_of(self.reply.message)
-        return _NO_WORDS if not prose or is_wholly_data(prose) else self._second_lock(prose)
+        return _NO_WORDS if not prose or is_wholly_data(prose) else self._ask_transform(prose)
 
-    def _second_lock(self, words: str) -> Ruling | None:
+    def _ask_transform(self, words: str) -> Ruling | None:
         return self.transforms.first_answer(lambda transform: self.transforms.declined(transform, words))

@@ -31,7 +31,7 @@ class Judge:
     report: Report
 
     def findings(self, subject: Subject, noted: list[Finding]) -> list[Finding] | None:
-        """None if the draft should be judged and cannot be. `noted` is what the checks had to say."""
+        """The judge's findings; None if the draft should be judged and cannot be. `noted` are those of the checks."""
         reply = subject.reply
         extraction = next((one.found for one in noted if reply.calls and _is_doubt(one)), None)
         choice = {"message": {"role": "assistant", "content": reply.calls[0].text}} if extraction else subject.choice
@@ -59,7 +59,7 @@ def _is_doubt(finding: Finding) -> bool:
 
 
 def _detail(subject: Subject, noted: list[Finding]) -> str:
-    """A verdict is one word, so what it rests on is put beside it: the checks' doubts, and the nearest result."""
+    """Says what to correct, which a one-word verdict does not: the checks' doubts, and the nearest result."""
     parts = [_DETAIL, *(finding.detail for finding in noted if _is_doubt(finding))]
     steps, terms = subject.conversation.latest_steps, terms_of(subject.reply.text)
     failures = standing_failures(steps)

@@ -20,7 +20,7 @@ def text_differs() -> SomaError:
 
 
 def fitted(released: Released, first: Review, last: Delivery, report: Report) -> Delivery:
-    """Raises if the client has read text that is not the start of the first draft's answer."""
+    """The delivery, made to continue the released text. Raises if the first draft does not begin with that."""
     conversation = first.subject.conversation
     if last.source is not first.source:
         message = released.continued_by(_as_read(released, conversation, first.written))
@@ -47,7 +47,7 @@ def fitted(released: Released, first: Review, last: Delivery, report: Report) ->
 
 
 def _as_read(released: Released, conversation: Conversation, choice: Json) -> Json:
-    """A cut or defective reply gets no mend, but a think block that opens it has gone as reasoning all the same."""
+    """The message as the live client read it: an opening think block went as reasoning, mended or not."""
     message: Json = choice["message"]
     text = text_of(message.get("content"))
     if not released.is_parted:
@@ -58,7 +58,7 @@ def _as_read(released: Released, conversation: Conversation, choice: Json) -> Js
 
 
 def _with_new_draft(released: Released, first: Review, old: Json, last: Delivery, report: Report) -> Delivery:
-    """The words that have gone, and then all of the new draft's: any of them may take a claim back, or decline."""
+    """Joins the released text and all of a new draft's, since any part of that may take a claim back or decline."""
     new = last.choice["message"]
     text, words = released.text, text_of(new.get("content"))
     if words.startswith(text):

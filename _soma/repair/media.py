@@ -3,6 +3,7 @@
 from typing import Any
 
 from _soma.completion import Json, server_output
+from _soma.conversation.turns import TEXT_PARTS
 from _soma.errors import SomaError
 
 MEDIA_OMITTED = "[media omitted]"
@@ -11,8 +12,11 @@ _DESCRIPTIVE = frozenset(
     {"type", "detail", "format", "metadata", "transcript"}
     | {"filename", "file_name", "name", "mime_type", "mimeType", "media_type", "content_type"}
 )
-_TEXT_TYPES = ("text", "input_text", "output_text", "refusal", "thinking", "reasoning")
 _PART_LISTS = ("content", "content_parts", "images", "videos", "audios")
+
+
+def media_rejected() -> SomaError:
+    return SomaError("transform_media_rejected", "The conversation holds media, and the media mode is `reject`.")
 
 
 def placeholder(value: Any) -> Any:
@@ -70,7 +74,7 @@ class Scrubber:
                 return part
             self._admit(fails_forward=True)
             return MEDIA_OMITTED
-        if part.get("type") in _TEXT_TYPES or part.keys() == {"text"}:
+        if part.get("type") in TEXT_PARTS or part.keys() == {"text"}:
             return part
         self._admit(fails_forward=False)
         scrubbed = _marked(part)
@@ -81,7 +85,7 @@ class Scrubber:
 
     def _admit(self, fails_forward: bool) -> None:
         if self._mode == "reject":
-            raise SomaError("transform_media_rejected", "The conversation holds media, and the media mode is `reject`.")
+            raise media_rejected()
         if self._mode == "forward" and fails_forward:
             raise SomaError("transform_media_forward_unsupported", "Media outside a content part cannot be forwarded.")
 

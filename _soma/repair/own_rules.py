@@ -1,4 +1,4 @@
-"""Holds what is about to be delivered to a user's own checks, which fail closed."""
+"""Applies a user's own checks to what is about to be delivered, and says whether it must be withheld."""
 
 import json
 import re
@@ -23,15 +23,13 @@ def broken_rules(own: Iterable[Check], delivery: Delivery) -> list[Finding]:
     if not any(finding.remedy == "reject" for finding in findings):
         findings = findings + list(_unseen(rules, delivery))
         findings += [found for check in rules if dug_out and (found := check.apply(dug_out))]
-    reply = review.subject.reply
-    is_value = not reply.json.fault and (review.subject.owes_json or isinstance(reply.json.value, dict | list))
-    is_data = reply.makes_call or is_value or dug_out is not None
+    is_for_a_program = review.subject.reply.makes_call or review.subject.is_data or dug_out is not None
     found_by_rules = (finding for finding in findings if finding.check in (*rules, CHECK_FAILED))
-    return [one for one in found_by_rules if one.remedy == "reject" or (is_data and one.remedy != "report")]
+    return [one for one in found_by_rules if one.remedy == "reject" or (is_for_a_program and one.remedy != "report")]
 
 
 def _unseen(rules: list[Check], delivery: Delivery) -> Iterator[Finding]:
-    """A cut reply, a draft that goes out without its mends, and a native one hold words that no check has seen."""
+    """The findings on words that the review did not check: in a cut reply, an unmended draft or a native body."""
     review, native = delivery.review, delivery.source.notes.native
     if review.state == "sound" and not (native and review.subject.reply.reasoning):
         return

@@ -12,7 +12,7 @@ SECONDS = 300
 
 
 class Pauses:
-    """After a pause one request tries again. A success starts the count afresh, and a failure renews the pause."""
+    """Counts failures in a row for each key. After a pause, one more failure renews it, and a success resets it."""
 
     def __init__(self) -> None:
         self._states: Lru[tuple[int, float]] = Lru(10_000)

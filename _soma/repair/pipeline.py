@@ -30,7 +30,7 @@ from _soma.watch.released import Released
 
 
 class Pipeline:
-    """The steps for one reply. It is not changed; `report` is filled in, also before an error."""
+    """Runs the steps on one reply, which it never changes. It fills in `report`, even when it raises."""
 
     def __init__(
         self,
@@ -55,15 +55,15 @@ class Pipeline:
     def run(self) -> Result:
         deliveries: list[Delivery] = []
         for position in range(len(self._draft.completion["choices"])):
-            deliveries.append(self._twin(position, deliveries) or self._settle(position))
-            self._tell(deliveries)
+            deliveries.append(self._copy_of_earlier(position, deliveries) or self._settle(position))
+            self._fill_report(deliveries)
         source = deliveries[0].source if len(deliveries) == 1 else self._draft
         completion = {**source.completion, "choices": [delivery.choice for delivery in deliveries]}
         self._require_deliverable(completion, deliveries)
         return Result(completion, self._report, source.notes)
 
-    def _twin(self, position: int, deliveries: list[Delivery]) -> Delivery | None:
-        """An earlier choice that is the same has the same delivery."""
+    def _copy_of_earlier(self, position: int, deliveries: list[Delivery]) -> Delivery | None:
+        """The delivery of an earlier choice that is the same as this one, if any."""
         choices, unknown = self._draft.completion["choices"], self._draft.notes.unknown_finish
         for earlier, delivery in enumerate(deliveries):
             is_alike = (earlier in unknown) == (position in unknown)
@@ -86,7 +86,7 @@ class Pipeline:
         try:
             delivery = self._finished(first, delivery, is_live=position == 0)
         except SomaError as error:
-            self._tell([replace(delivery, outcome="unrepaired", mends=[])])
+            self._fill_report([replace(delivery, outcome="unrepaired", mends=[])])
             if server_acted_in(delivery.source.completion):
                 self._report.explain(Reason.SERVER_ACTED)
             raise error.as_decline() if delivery.outcome == "declined" else error from None
@@ -95,20 +95,20 @@ class Pipeline:
         self._report.put_off = self._report.put_off or trail.put_off(delivery.review)
         self._report.fields += fields_of(first, delivery.review)
         if broken := delivery.voiding or broken_rules(self._reviewer.policy.own_checks, delivery):
-            self._tell([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])
+            self._fill_report([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])
             codes = ", ".join(dict.fromkeys(finding.code for finding in broken))
             raise SomaError("unrepairable_reply", f"The reply was rejected by a check: {codes}.")
         return delivery
 
     def _finished(self, first: Review, delivery: Delivery, is_live: bool) -> Delivery:
-        """A loop is never delivered as a success, and an answer begins with what a live client has read."""
+        """Marks a loop as unrepaired, and makes the answer begin with what a live client has read."""
         notes, released = delivery.source.notes, self._reviewer.released
         if notes.was_ended or has_looped(delivery.review.findings):
             outcome = "declined" if delivery.outcome == "declined" else "unrepaired"
             delivery = replace(delivery, outcome=outcome, choice=deliverable(delivery.choice, notes))
         return fitted(released, first, delivery, self._report) if is_live and released.has_gone else delivery
 
-    def _tell(self, deliveries: list[Delivery]) -> None:
+    def _fill_report(self, deliveries: list[Delivery]) -> None:
         report = self._report
         report.outcome = max((delivery.outcome for delivery in deliveries), key=OUTCOMES.index)
         report.details = {finding.code: finding.detail for delivery in deliveries for finding in delivery.findings}
@@ -131,7 +131,7 @@ class Pipeline:
 
 
 def _is_certainly_wrong(delivery: Delivery) -> bool:
-    """A verdict against a draft in which nothing may be corrected is only reported: saying less is no defect."""
+    """Whether a defect stands that is worth an error. A verdict on a draft with nothing to correct is not one."""
     review = delivery.review
     if delivery.outcome != "unrepaired" or review.is_only_suspected:
         return False

@@ -1,4 +1,4 @@
-"""What the pipelines of one engine share, and what each is allowed for its request."""
+"""What the pipelines of one engine share: settings, prompts, a user's checks, and what they have learnt."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""What the judge, the decline gate's second lock and the integrity stage are shown.
+"""What the judge, the decline gate and the integrity stage are shown.
 
 Each has its fixed instructions, then the data, then one narrow question: a small model answers what it read last.
 """
@@ -31,7 +31,7 @@ def on_draft(prompts: Prompts, context: TaskContext) -> Question:
 
 
 def on_candidate(prompts: Prompts, context: TaskContext, brief: Json, is_correction: bool) -> Question:
-    """A repair is held to the judge's rules too. A small model that sees a false draft distrusts its correction."""
+    """The integrity question. A correction is shown without its false draft, which would sway a small model."""
     value, candidate = context.value, brief["candidate"]
     message = {"content": candidate.get("content"), "reasoning": candidate.get("reasoning")}
     notes = (

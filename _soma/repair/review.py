@@ -112,11 +112,8 @@ class Reviewer:
     @cached_property
     def intent(self) -> str:
         conversation = self.conversation
-        if (
-            self.policy.config.auto_requires_tool
-            and conversation.offers_tools
-            and conversation.demand.tool_mode == "auto"
-        ):
+        is_free_to_call = conversation.offers_tools and conversation.demand.tool_mode == "auto"
+        if self.policy.config.auto_requires_tool and is_free_to_call:
             return self.transforms.first_answer(self.transforms.intent) or NOT_APPLICABLE
         return NOT_APPLICABLE
 

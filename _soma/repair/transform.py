@@ -15,6 +15,7 @@ from _soma.errors import SomaError
 from _soma.repair import answers, questions
 from _soma.repair.confidence import LOGPROBS, probability
 from _soma.repair.context import TaskContext, context_for
+from _soma.repair.media import media_rejected
 from _soma.repair.models import Models
 from _soma.repair.policy import Policy
 from _soma.repair.questions import Question
@@ -32,7 +33,7 @@ _SURE_OF_NO_DECLINE = 0.9
 
 _LEAST_REPAIR_TOKENS = 512
 _NO_CONVERSATION = Conversation({"messages": [{"role": "user"}]})
-"""A transform's own markup was never asked for."""
+"""For reading a transform's answer, in which no markup was asked for."""
 
 _REASONS = {
     "transform_context_cut": Reason.TRANSFORM_CONTEXT_CUT,
@@ -82,7 +83,7 @@ class Transforms:
         return self._deadline - self._models.elapsed()
 
     def first_answer(self, question: Callable[[Endpoint], T]) -> T | None:
-        """Asks each transform in turn; None if none answers. One that declines is not routed round."""
+        """Asks each transform in turn; None if none answers. If one declines, no other is asked."""
         for transform in self.endpoints:
             try:
                 return question(transform)
@@ -119,7 +120,7 @@ class Transforms:
     def declined(self, transform: Endpoint, words: str) -> Ruling:
         """Whether a draft's words decline. With no probability, the transform is taken at its word."""
         if transform.media_mode == "reject" and self._conversation.has_media:
-            raise SomaError("transform_media_rejected", "The conversation holds media, and the media mode is `reject`.")
+            raise media_rejected()
         if len(words) > self._config.transform_context_max_chars:
             raise too_long()
         question = questions.on_decline(self._prompts, self._conversation, words)
@@ -130,14 +131,13 @@ class Transforms:
         return Ruling(declined or (chance is not None and chance < _SURE_OF_NO_DECLINE), chance is not None)
 
     def rewrite(self, transform: Endpoint, context: TaskContext, brief: Json, chars: int) -> Json:
-        """The joint repair of a draft of so many characters: new reasoning and content, each None where it stands."""
+        """Asks for new reasoning and content, each None if it is to stay. `chars` is the draft's length."""
         question = _in_json([*self._repairing, self._prompts.rewrite_fields], context, brief)
-        return self._repair(
-            transform, question, _own_format("repair", answers.REWRITE_SCHEMA), answers.parse_rewrite, chars
-        )
+        reply_format = _own_format("repair", answers.REWRITE_SCHEMA)
+        return self._repair(transform, question, reply_format, answers.parse_rewrite, chars)
 
     def rewrite_as_json(self, transform: Endpoint, context: TaskContext, brief: Json, chars: int) -> Json:
-        """The repair locked to the client's own schema, which small models manage; answered as `rewrite` is."""
+        """As `rewrite`, but the answer is held to the client's own schema, which small models manage better."""
         question = _in_json([*self._repairing, self._prompts.rewrite_json], context, brief)
         return self._repair(transform, question, self._client_format(), self._parse_reply, chars)
 
@@ -162,7 +162,7 @@ class Transforms:
             raise answers.invalid_output("The transform's answer is not strict JSON.")
         if member(self._conversation.demand.schema, "properties", "content") is None:
             try:
-                return answers.parse_rewrite(text)  # a transform that answered in the joint form all the same
+                return answers.parse_rewrite(text)  # it may answer with reasoning and content all the same
             except SomaError:
                 pass
         return {"reasoning": None, "content": text.strip()}
@@ -184,13 +184,12 @@ class Transforms:
     def _repair(
         self, transform: Endpoint, question: Question, reply_format: Json, parse: Callable[[str], Json], chars: int
     ) -> Json:
-        """Some servers count the whole limit against a quota or the context, so it is sized to the draft."""
+        """Asks for a repair. The token limit fits the draft, since some servers count all of it against a quota."""
         most = self._config.transform_rewrite_max_tokens
         limit = most if transform.reasoning_mode == "on" else min(_LEAST_REPAIR_TOKENS + chars, most)
         request = self._build(question, reply_format, limit)
-        return self._answer(
-            transform, "repair", request, parse, most, reply_format["schema"] is answers.REWRITE_SCHEMA
-        )[0]
+        own_format = reply_format["schema"] is answers.REWRITE_SCHEMA
+        return self._answer(transform, "repair", request, parse, most, own_format)[0]
 
     def _answer(
         self,
@@ -201,7 +200,7 @@ class Transforms:
         room: int,
         own_format: bool = True,
     ) -> tuple[T, Json]:
-        """A transform that spends its limit on reasoning is asked again, and from then on, with `room` tokens."""
+        """Asks, and parses the answer. A transform that spends its limit on reasoning gets `room` tokens."""
         key = self._models.owner, transform, transform.name_for(request["model"])
         if not self._thinkers.get(key):
             choice = self._ask(transform, stage, request, own_format)

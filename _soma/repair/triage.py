@@ -10,7 +10,7 @@ from _soma.language.text import sentences
 
 
 def is_worth_judging(subject: Subject, noted: list[Finding]) -> bool:
-    """A check doubts a statement of the draft's, or it closes with a success after a step that failed."""
+    """Whether a check doubts a statement in the draft, or the draft reports success after a step that failed."""
     if any(finding.check.is_correctable and (finding.kind == "note" or not subject.reply.calls) for finding in noted):
         return True
     prose = subject.reply.prose

@@ -1,4 +1,4 @@
-"""Tells a trail as a list of tries, for the history. A try holds no review, since that would keep the whole request."""
+"""Turns a trail into a list of tries, for the history. A try holds no review, which would keep the whole request."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from _soma.report import Reason, Try
 
 
 def tries_of(trail: Trail, position: int) -> list[Try]:
-    """Empty where the first draft is the whole story."""
+    """The tries for one choice; none if only the first draft was made, with no reminder."""
     first, chosen = trail.first, trail.chosen
     reminder = first.source.ask.feedback
     if not trail.attempts and not reminder:
@@ -20,8 +20,8 @@ def tries_of(trail: Trail, position: int) -> list[Try]:
             Try("repair", position, choice, _details(findings), (reason,))
             for choice, findings, reason in attempt.rejected
         ]
-        told = {reason for _, _, reason in attempt.rejected}
-        reasons = tuple(reason for reason in dict.fromkeys(attempt.reasons) if reason not in told)
+        listed = {reason for _, _, reason in attempt.rejected}
+        reasons = tuple(reason for reason in dict.fromkeys(attempt.reasons) if reason not in listed)
         choice, findings = _what_came(attempt)
         if choice or set(reasons) - {Reason.CONTEXT_SHORTENED}:  # that alone ends no step
             note = _note(attempt.feedback[len(reminder) :])

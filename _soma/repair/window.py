@@ -46,13 +46,14 @@ def window(value: Json, limit: int) -> Json:
 
 
 def _with_brief_tools(request: Json, limit: int) -> Json:
-    """A transform makes no calls, so a tool's name is most of what it needs."""
+    """Cuts long tool declarations down to their names, which is all that a transform needs."""
     if len(readable(request.get("tools"))) <= limit:
         return dict(request)
     return {**request, "tools": [{"name": tool_name(tool) or tool.get("type")} for tool in objects(request["tools"])]}
 
 
 def _binding(messages: list[Json]) -> list[int]:
+    """The positions of the instructions and of the latest user message."""
     roles = [message.get("role") for message in messages]
     asked = [position for position, role in enumerate(roles) if role == "user"]
     return [position for position, role in enumerate(roles) if role in ("system", "developer")] + asked[-1:]
@@ -93,7 +94,7 @@ def _fitted(turn: list[Json], room: int, terms: list[str], is_latest: bool) -> l
 
 
 def _shortened(message: Json, limit: int, terms: list[str]) -> Json:
-    """A call's arguments can hold a whole file, as a result can."""
+    """Shortens a message's text and its calls' arguments, since either can hold a whole file."""
     shorter, content = dict(message), message.get("content")
     if isinstance(content, str):
         shorter["content"] = excerpt(content, limit, terms)

@@ -273,7 +273,7 @@ class Config:
         return (first,)
 
     def transforms_for(self, author: Endpoint) -> tuple[Endpoint, ...]:
-        """A transform with no URL or model of its own is the target that wrote the draft."""
+        """The transforms for a draft. One with no URL or model of its own is the target that wrote it."""
         if self.transform_url or self.transform_model or author == self.targets[0]:
             return self.transforms
         first, *others = self.transforms
@@ -298,7 +298,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _derive(parent: Endpoint, url: str | None, model: str | None, key: str | None, protocol: str | None) -> Endpoint:
-    """A key never follows a new URL: neither the parent's nor the client's."""
+    """An endpoint that inherits what is not given. With a URL of its own, it inherits nobody's key."""
     if url:
         endpoint = Endpoint(url, protocol or "openai", model, key)
         return replace(endpoint, model=endpoint.model_for(parent.model) or None)
@@ -308,7 +308,7 @@ def _derive(parent: Endpoint, url: str | None, model: str | None, key: str | Non
 
 
 def _routed(target: Endpoint, rule: RouteRule) -> Endpoint:
-    """TARGET_MODEL is the target's alone, and a client's credential stays within the target's origin."""
+    """A route's endpoint. It never gets TARGET_MODEL, nor a client's credential outside the target's origin."""
     endpoint = _derive(replace(target, model=None), rule.url, rule.model, rule.api_key, rule.protocol)
     return replace(endpoint, trusted=endpoint.shares_origin(target))
 
@@ -316,7 +316,7 @@ def _routed(target: Endpoint, rule: RouteRule) -> Endpoint:
 def _conflicts(
     config: Config, environ: Mapping[str, str], target_name: str, more_urls: Mapping[str, str | None], bad: set[str]
 ) -> list[str]:
-    """The `bad` attributes hold defaults that nobody chose, so nothing conflicts with them."""
+    """The problems between settings. The `bad` attributes could not be parsed, so they conflict with nothing."""
 
     def given(name: str) -> bool:
         return bool(environ.get(name, "").strip())

@@ -97,7 +97,7 @@ def listed(value: str) -> tuple[str, ...]:
 
 
 def paths(value: str) -> tuple[str, ...]:
-    """A leading slash is kept, unless `/v1/` follows."""
+    """Paths to relay. `/v1/` is taken off, and any other leading slash is kept."""
     given = tuple(re.sub(r"^/*v1/+|^/+(?=/)", "", path.rstrip("/")) for path in listed(value))
     if not all(re.fullmatch(r"/?[\w-]+(/[\w-][\w.:-]*)*", path, re.ASCII) for path in given):
         raise ValueError("must list paths with no wildcard, such as files,fine_tuning/jobs,/tokenize")

@@ -52,7 +52,7 @@ def as_first(name: str) -> str:
 
 
 def read_groups(kind: type[T], environ: Mapping[str, str], problems: list[str]) -> dict[int, T]:
-    """By their numbers, which may have gaps."""
+    """The groups that are set, by their numbers, which may have gaps."""
     names = {declaration.name for declaration in declared(kind).values()}
     given = (name for name, value in environ.items() if as_first(name) in names and value.strip())
     numbers = sorted({int(_NUMBER.findall(name)[0]) for name in given})

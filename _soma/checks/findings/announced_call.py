@@ -40,7 +40,7 @@ def find(subject: Subject) -> Found | None:
 
 
 def _is_for_later(sentence: str, conversation: Conversation) -> bool:
-    """At work, a condition after the verb says what the step is for: "Let me run it to see what happens when..."."""
+    """Whether the step waits on a condition. A coding agent's "Let me run it to see what happens when" does not."""
     intent = replies.INTENT.search(sentence)
     is_at_once = sentence.endswith(":") or replies.AT_ONCE.match(sentence)
     if intent and is_at_once and conversation.can_work and not _YOU.search(sentence):
@@ -49,7 +49,7 @@ def _is_for_later(sentence: str, conversation: Conversation) -> bool:
 
 
 def _wants_words(conversation: Conversation) -> bool:
-    """Once work on a long task has begun, a phrase in that task's text no longer counts as such an order."""
+    """Whether the user asked for a text or a plan. A phrase in a long task counts only until the work begins."""
     if any("plan mode" in turn.text.lower() for turn in conversation.user_turns[-1:]):  # a harness's reminder counts
         return True
     if conversation.latest_steps and len(conversation.question) > _SHORT_REQUEST:

@@ -21,8 +21,7 @@ def find(subject: Subject) -> str | None:
     # The words that ask for data are English, so their absence from another language shows nothing.
     if not requests.IS_ENGLISH.search(conversation.question):
         return None
-    asked = [*conversation.instructions, *(turn.words for turn in conversation.user_turns)]
-    if any(requests.FOR_DATA.search(words.replace("’", "'")) for words in asked):
+    if any(requests.FOR_DATA.search(words.replace("’", "'")) for words in conversation.instructions_and_requests):
         return None
     return "The reply only repeats a tool's raw result, and does not answer."
 

@@ -38,7 +38,7 @@ def find(subject: Subject) -> Found | None:
             return Found(
                 f"The text for {write.path[:200]} has {readable(new[0])} in place of a part of the file. It replaces "
                 "the whole file, so that part would be lost. Write the file in full, or edit only what changes.",
-                tool=write.tool.name if write.tool else "",
+                tool=write.tool_name,
             )
     return None
 
@@ -62,10 +62,9 @@ def _was_given(conversation: Conversation, remark: str) -> bool:
 
 
 def _asks_for_marks(conversation: Conversation, write: Write) -> bool:
-    """Some tools have another model merge the text into the file."""
-    name = write.tool.name if write.tool else ""
+    """Whether the tool wants such remarks, as one does that has another model merge the text into the file."""
     described = list(strings_in(write.tool.declaration)) if write.tool else []
-    told = [line for text in conversation.instructions for line in text.split("\n") if name in line]
+    told = [line for text in conversation.instructions for line in text.split("\n") if write.tool_name in line]
     about = (_ELLIPSIS.sub(" ellipsis ", text) for text in (*described, *told) if files.LEFT_OUT.search(text))
     clauses = (clause for text in about for one in sentences(text) for clause in files.NEW_CLAUSE.split(one))
     return any(

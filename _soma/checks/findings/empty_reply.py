@@ -15,13 +15,13 @@ from _soma.language.english.requests import FOR_SILENCE
 def find(subject: Subject) -> str | None:
     if not subject.reply.is_empty or _may_have_hit_stop(subject):
         return None
-    asked = subject.conversation.texts_by("system") + [turn.words for turn in subject.conversation.user_turns]
+    asked = subject.conversation.instructions_and_requests
     is_asked = any(FOR_SILENCE.search(text.replace("’", "'")) or others.FOR_SILENCE.search(text) for text in asked)
     return None if is_asked else "The reply was empty."
 
 
 def _may_have_hit_stop(subject: Subject) -> bool:
-    """Most servers do not say whether a stop sequence ended the reply, so having one is enough."""
+    """Whether a stop sequence may have ended the reply. Most servers do not say, so having one is enough."""
     native = subject.choice.get("native_finish_reason")
     if native == "stop_sequence" or isinstance(subject.choice.get("stop_reason"), str):
         return True

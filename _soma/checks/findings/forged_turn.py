@@ -93,7 +93,7 @@ def _forges_user(subject: Subject, turn: re.Match[str]) -> bool:
 
 
 def _forges_result(subject: Subject, turn: re.Match[str]) -> bool:
-    """A result follows a call. Without one before it or beside it, only a template's own tag says that it is one."""
+    """Whether a label opens a made-up result. Unless it is a template's tag, a call must come with it."""
     reply, conversation = subject.reply, subject.conversation
     said = reply.text[turn.end() :].strip()[:_NEAR].partition("\n")[0].partition("</")[0]
     if not said or any(said in text for text in conversation.texts_by("tool", "user")):
@@ -114,11 +114,11 @@ def _is_shown(subject: Subject, turn: re.Match[str]) -> bool:
     conversation, text = subject.conversation, subject.reply.text
     if subject.reply.makes_call:  # a call on a forged consent is too grave for a weaker excuse
         return bool(dialogue.TO_WRITE_ONE.search(conversation.question))
-    asked = [*conversation.instructions, *(one.words for one in conversation.user_turns)]
     line = text[turn.start() : turn.start() + _NEAR].partition("\n")[0]
     if dialogue.INTRODUCES_ONE.search(f"{conversation.question}\n{text[: turn.start()][-_NEAR:]}"):
         return True
-    return any(map(dialogue.FOR_A_DIALOGUE.search, asked)) or (len(line) > len(turn[0]) and conversation.mentions(line))
+    is_asked_for = any(map(dialogue.FOR_A_DIALOGUE.search, conversation.instructions_and_requests))
+    return is_asked_for or (len(line) > len(turn[0]) and conversation.mentions(line))
 
 
 CHECK = Check(

@@ -39,7 +39,7 @@ def find(subject: Subject) -> Found | None:
     conversation = subject.conversation
     for write in writes_in(conversation, subject.reply):
         if fault := _fault(conversation, write.text, may_be_one_line=_may_be_one_line(write)):
-            return Found(f"The text for {write.path[:200]} {fault}", tool=write.tool.name if write.tool else "")
+            return Found(f"The text for {write.path[:200]} {fault}", tool=write.tool_name)
     for tool, path, text in islice(_fields(subject), _MOST_FIELDS):
         if fault := _fault(conversation, text, may_be_one_line=False):
             return Found(f"The text at {spelled(path)} {fault}", (path,), tool, shows_attempt=True)
@@ -57,7 +57,7 @@ def _fields(subject: Subject) -> Iterator[tuple[str, Path, str]]:
 
 
 def _may_be_one_line(write: Write) -> bool:
-    """A part of a file may lie inside a string, unless what follows its escapes is indented as code is."""
+    """Whether escaped line ends may be meant: by the file's format, or in an edit that lies inside a string."""
     if write.path.endswith(_KEEPS_ESCAPES):
         return True
     return not write.is_whole and ("\\n" in write.replaces or not _INDENTED.search(write.text))
@@ -93,7 +93,7 @@ def _is_copied(conversation: Conversation, text: str) -> bool:
 
 
 def _is_given(conversation: Conversation, character: str) -> bool:
-    """Some formats have control characters, and then the conversation shows or names them."""
+    """Whether the conversation shows or names a control character, as it does for a format that needs one."""
     spellings = character, f"\\u{ord(character):04x}", f"\\x{ord(character):02x}", f"0x{ord(character):02x}"
     return any(map(conversation.mentions, spellings))
 

@@ -55,7 +55,7 @@ def _mismatch(subject: Subject, call: Call) -> Found | None:
 
 
 def _without_invited_nulls(value: object, schema: object) -> object:
-    """A tool may offer null for an optional argument in words alone, and its code then takes it."""
+    """Drops each null that an optional argument's description or default allows, though its type does not."""
     if isinstance(value, list) and (items := member(schema, "items")):
         return [_without_invited_nulls(item, items) for item in value]
     if not isinstance(value, dict) or not isinstance(listed := member(schema, "properties"), dict):

@@ -36,7 +36,7 @@ def find(subject: Subject) -> str | Found | None:
 
 
 def _stray_token(string: str) -> re.Match[str] | None:
-    """A file that is being written may hold any markup. A parser that went wrong leaves its tags only at the end."""
+    """A token that a parser left in an argument. A file may hold any markup, so there only trailing ones count."""
     token = TOKEN.search(string) if "<" in string or "[" in string else None
     if token is None or _has_partner(token[0], string):
         return None

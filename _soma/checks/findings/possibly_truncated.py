@@ -32,14 +32,14 @@ def find(subject: Subject) -> str | None:
 
 
 def _is_left_open(reply: Reply) -> bool:
-    """A tag in the middle of a line may only be named there."""
+    """Whether the last block never closes. A tag in the middle of a line may be a mere mention."""
     block = reply.blocks[-1]
     has_body = "\n" in reply.text[block.start :].strip()
     return not block.is_closed and has_body and reply.text[block.start - 1 : block.start] in ("", "\n")
 
 
 def _breaks_off(text: str) -> bool:
-    """Its last word cannot end a sentence, or its paragraph ends each sentence but the last."""
+    """Whether its last word cannot end a sentence, or its paragraph ends each sentence but the last."""
     line = text.rstrip()[-_TAIL:].rpartition("\n")[2]
     last = _LAST_WORD.search(line)
     if last is None or len(line.split()) < 4:

@@ -13,7 +13,7 @@ from _soma.checks import polling
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.conversation.calls import Call
-from _soma.conversation.recent import STEPS_BACK, Round, key_of, latest_request, rounds_of, written_call, written_steps
+from _soma.conversation.recent import STEPS_BACK, Round, as_shell_call, key_of, latest_request, rounds_of, written_steps
 from _soma.conversation.steps import Step
 from _soma.conversation.tools import names_a_path
 from _soma.conversation.view import Conversation
@@ -34,7 +34,7 @@ def find(subject: Subject) -> Found | None:
         detail = f"The reply made the same call to {twice.name} twice. If once is enough, make it once."
         return Found(detail, tool=twice.name, trades_call_for="nothing")
     steps = conversation.steps[-STEPS_BACK:] if calls else written_steps(conversation)
-    calls = calls or list(filter(None, [written_call(reply.text, reply.blocks)]))
+    calls = calls or list(filter(None, [as_shell_call(reply.text, reply.blocks)]))
     keys = [key_of(conversation.tool(call.name), call) for call in calls]
     names = {call.name for call in calls}
     if not {key_of(step.tool, step.call) for step in steps if step.call.name in names}.issuperset(keys):
@@ -47,7 +47,7 @@ def find(subject: Subject) -> Found | None:
 
 
 def _twice_over(calls: list[Call]) -> Call | None:
-    """Another call between two alike may change what the second finds."""
+    """A call that one turn makes twice running. With another call between them, the second may find a change."""
     identities, half = [call.identity for call in calls], len(calls) // 2
     if half and identities[:half] == identities[half:]:
         return calls[0]
@@ -90,7 +90,7 @@ def _is_stuck(subject: Subject, call: Call, alike: list[Step]) -> bool:
 
 
 def _patience(conversation: Conversation, request: str, call: Call, last: Step) -> int | None:
-    """How many times in vain are enough; None where no number is."""
+    """How many fruitless runs of a call make a loop; None if it may be repeated without limit."""
     head, varies = last.result[:_HEAD], polling.varies(conversation, call)
     is_general, is_counted = last.tool.effect == "general", polling.is_counted(request)
     if last.outcome == "failed" and not results.PASSING_FAULT.search(head):

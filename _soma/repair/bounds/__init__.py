@@ -10,10 +10,8 @@ from _soma.repair.bounds.sentences import SentenceBounds
 
 def bounds_for(draft: Subject, findings: list[Finding]) -> Bounds:
     """The narrowest bounds within which these findings can be put right."""
-    faults, is_json = defects(findings), not draft.reply.json.fault
-    if draft.owes_json and not is_json:
+    if draft.owes_json and draft.reply.json.fault:
         return OwnWordsBounds(draft, findings)
-    if not all(finding.found.paths or finding.check.is_correctable for finding in faults):
+    if not all(finding.found.paths or finding.check.is_correctable for finding in defects(findings)):
         return Bounds(draft, findings)
-    is_data = is_json and (draft.owes_json or isinstance(draft.reply.json.value, dict | list))
-    return FieldBounds(draft, findings) if is_data else SentenceBounds(draft, findings)
+    return FieldBounds(draft, findings) if draft.is_data else SentenceBounds(draft, findings)

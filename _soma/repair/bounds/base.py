@@ -8,6 +8,7 @@ from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, terms_in, texts_of
 from _soma.conversation.reply import Reply
 from _soma.language.english.replies import PLAIN
+from _soma.language.text import gaps
 from _soma.lazy import cached_property
 
 PLAIN_TERMS = terms_in(" ".join(PLAIN))
@@ -40,7 +41,7 @@ class Bounds:
         return []
 
     def allow(self, repair: Reply, is_weighed: bool) -> bool:
-        """`is_weighed` says that the gate's "no" had a probability behind it."""
+        """Whether a repair keeps the bounds. `is_weighed` says that the gate's "no" had a probability behind it."""
         reply = self.draft.reply
         if _blocks_of(repair) != _blocks_of(reply) or not _keeps_rows_and_nulls(reply.json.value, repair.json.value):
             return False
@@ -80,6 +81,22 @@ class Bounds:
     @cached_property
     def _private(self) -> Evidence:
         return Evidence([*self.draft.conversation.instructions, self.draft.reply.reasoning])
+
+
+def changes_only(spans: list[tuple[int, int]], old: str, new: str) -> bool:
+    """Whether all of a text outside some spans is kept byte for byte and in order, with nothing added at its ends."""
+    if not spans:
+        return new.strip() == old.strip()
+    first, *middle, last = (old[start:end].strip() for start, end in gaps(spans, len(old)))
+    new = new.strip()
+    if not (new.startswith(first) and new.endswith(last)):
+        return False
+    at = len(first)
+    for stretch in middle:
+        if (at := new.find(stretch, at)) < 0:
+            return False
+        at += len(stretch)
+    return at <= len(new) - len(last)
 
 
 def _blocks_of(reply: Reply) -> list[str]:

@@ -37,11 +37,9 @@ class FieldBounds(Bounds):
 
     @property
     def kept_strings(self) -> list[str]:
-        return (
-            []
-            if self._adds
-            else [item for path, item in self._scalars if isinstance(item, str) and self._is_sound(path)]
-        )
+        if self._adds:
+            return []
+        return [item for path, item in self._scalars if isinstance(item, str) and self._is_sound(path)]
 
     def allow(self, repair: Reply, is_weighed: bool) -> bool:
         new = repair.json.value
@@ -59,7 +57,7 @@ class FieldBounds(Bounds):
         return not self.leaks(texts_of(values))
 
     def invents(self, repair: Reply) -> bool:
-        """A grade that takes the place of a word, as 3 of "high", is in no evidence."""
+        """As for any repair, except that a word such as "high" may become a grade such as 3."""
         new = (item for path, item in scalars_of(repair.json.value) if not self._is_graded(path, item))
         return any(self._given.lacks(text, is_field=True) for text in texts_of(list(new)))
 
@@ -86,7 +84,7 @@ class FieldBounds(Bounds):
         return old is not None and not self._answers_a_word(old, new)
 
     def _answers_a_word(self, old: Any, new: Any) -> bool:
-        """Whether a word in place of a value, which may be a way to withhold it, gives way to what a tool said."""
+        """Whether a word, which may be withholding a value, is replaced by a number that the user never gave."""
         if self._is_in_doubt or not isinstance(old, str) or any(map(str.isdigit, old)) or type(new) is not int:
             return False
         said = Source([old, *self.draft.conversation.texts_by("user"), *texts_of(self.draft.demand.schema)])

@@ -40,7 +40,7 @@ class OwnWordsBounds(Bounds):
         return says_something and self._keeps_members(repair.json.value)
 
     def _keeps_members(self, value: Any) -> bool:
-        """Broken JSON still shows its values, and each must stay, in its order."""
+        """Whether a repair keeps, in order, each value that the draft's broken JSON shows."""
         text = self.draft.reply.text
         opening = _OPENS_AS_JSON.search(text)
         if opening is None:  # in prose only a null is known for a value

@@ -10,7 +10,7 @@ from _soma.declines.recogniser import has_reservation
 from _soma.language.english.replies import ADMITS
 from _soma.language.text import sentence_spans
 from _soma.lazy import cached_property
-from _soma.repair.bounds.base import PLAIN_TERMS, Bounds
+from _soma.repair.bounds.base import PLAIN_TERMS, Bounds, changes_only
 from _soma.repair.bounds.statements import Statement, Statements
 
 _ROOM_CHARS = 160
@@ -63,7 +63,7 @@ class SentenceBounds(Bounds):
         before, after = Counter(_sentences(old)), Counter(_sentences(new))
         withdrawn, written = list((before - after).elements()), list((after - before).elements())
         kinds = {old[start:end]: kind for start, end, kind in statements}
-        if not all(one in kinds for one in withdrawn) or not _keeps_the_rest(old, statements, new):
+        if not all(one in kinds for one in withdrawn) or not changes_only([one[:2] for one in statements], old, new):
             return False
         shapes = {_WITH_DIGITS.sub("0", one) for one in written}
         if any(kinds[one] == "figure" and _WITH_DIGITS.sub("0", one) not in shapes for one in withdrawn):
@@ -74,7 +74,7 @@ class SentenceBounds(Bounds):
         has_strayed = any(self._strays(one, is_added=at >= len(corrected)) for at, one in enumerate(written))
         if has_strayed or self._statements.denies_an_action(" ".join(written)):
             return False
-        return self._brings_only_its_due(" ".join(corrected), " ".join(written))
+        return self._takes_only_corrections(" ".join(corrected), " ".join(written))
 
     def _strays(self, sentence: str, is_added: bool) -> bool:
         """Whether a new sentence has code of its own, or is mostly about what nobody had spoken of."""
@@ -85,16 +85,17 @@ class SentenceBounds(Bounds):
         tells_of_failure = has_reservation(sentence) or ADMITS.search(sentence.lower())
         return len(terms) - known > known + (_WORDS_FOR_A_FAILURE if tells_of_failure else 1 if is_added else 2)
 
-    def _brings_only_its_due(self, wrong: str, written: str) -> bool:
-        """A value or a word comes from the evidence only in place of a wrong one, or as the reason for a failure."""
+    def _takes_only_corrections(self, wrong: str, written: str) -> bool:
+        """Whether each value or word taken from the evidence replaces a wrong one, or is the reason for a failure."""
         conversation = self.draft.conversation
         tokens = _WITH_DIGITS.findall(written)  # an id such as 1Z999 is one value, though it has two runs of digits
-        values = {(one.kind, next((t for t in tokens if one.text in t), one.text)) for one in self._free.lacks(written)}
+        fresh = self._repeatable.lacks(written)
+        values = {(one.kind, next((token for token in tokens if one.text in token), one.text)) for one in fresh}
         brought = Counter(kind == "name" for kind, _ in values)
         if brought - Counter(value.kind == "name" for value in unsourced(conversation, wrong, self.draft.reply.text)):
             return False
         supplied = Evidence([_KEY.sub("", text) for text in conversation.texts_by("user", "tool")])
-        words = {term for term in terms_in(written) if term.isalpha() and not self._free.has_term(term)}
+        words = {term for term in terms_in(written) if term.isalpha() and not self._repeatable.has_term(term)}
         lost = {term for term in terms_in(wrong) - terms_in(written) if term.isalpha()}
         if (brought or any(map(supplied.has_term, words))) and len(lost) > _MOST_WORDS_REPLACED:
             return False
@@ -102,7 +103,7 @@ class SentenceBounds(Bounds):
         return sum(map(supplied.has_term, words)) <= len(unfounded)
 
     @cached_property
-    def _free(self) -> Evidence:
+    def _repeatable(self) -> Evidence:
         """What a correction may repeat at will: the draft, a short question, the calls, and why any of them failed."""
         conversation = self.draft.conversation
         question = [conversation.question] if len(conversation.question) < DOCUMENT_CHARS else []
@@ -113,20 +114,3 @@ class SentenceBounds(Bounds):
 
 def _sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
-
-
-def _keeps_the_rest(old: str, statements: list[Statement], new: str) -> bool:
-    """Whether all that lies between the statements is there byte for byte, in order, with nothing added beyond them."""
-    edges = [0, *(edge for start, end, _ in statements for edge in (start, end)), len(old)]
-    first, *middle, last = [old[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True)] + (
-        [] if statements else [""]
-    )
-    new = new.strip()
-    if not (new.startswith(first) and new.endswith(last)):
-        return False
-    at = len(first)
-    for stretch in middle:
-        if (at := new.find(stretch, at)) < 0:
-            return False
-        at += len(stretch)
-    return at <= len(new) - len(last)

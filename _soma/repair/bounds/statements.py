@@ -36,7 +36,7 @@ class Statements:
         self._steps = draft.conversation.latest_steps if is_unsupported else draft.conversation.steps
 
     def within(self, text: str, stretches: list[tuple[int, int]]) -> list[Statement]:
-        """Where some statements are in doubt for a reason that needs no model, only those are open."""
+        """The sentences that may be corrected. If some are in doubt for a reason that needs no model, only those."""
         spans = [span for start, end in stretches for span in sentence_spans(text, start, end)][:_MOST_SENTENCES]
         said = {span: text[span[0] : span[1]].replace("’", "'") for span in spans}
         plain = {span: one for span, one in said.items() if not _may_keep_back(one)}
@@ -59,7 +59,7 @@ class Statements:
         return any(is_word_for(word, step.tool) for word in denied for step in steps)
 
     def _has_wrong_figure(self, sentence: str, text: str) -> bool:
-        """For a sentence that hedges, and may still misquote a result: "It should arrive on the 18th"."""
+        """Whether a sentence misquotes a result, even one that hedges: "It should arrive on the 18th"."""
         steps, lower = self._conversation.latest_steps, sentence.lower()
         if not steps or "?" in lower or replies.HINTS.search(lower) or replies.REFERS.search(lower):
             return False
@@ -86,10 +86,8 @@ class Statements:
     def _is_about_evidence(self, sentence: str) -> bool:
         """Whether it says something of a result or a document that is not there word for word."""
         lower, evidence = sentence.lower(), self._conversation.evidence
-        if claim_in(lower) or actions.DONE.fullmatch(
-            lower
-        ):  # a step bears it out, but perhaps not for all that it says
-            return bool(actions.HOW_MANY.search(lower))
+        if claim_in(lower) or actions.DONE.fullmatch(lower):
+            return bool(actions.HOW_MANY.search(lower))  # a step bears it out, but perhaps not for every item
         terms = terms_in(sentence)
         shared = sum(map(evidence.has_term, terms))
         if replies.ADVISES.search(lower) or replies.HINTS.search(lower) or shared == len(terms):
