@@ -97,9 +97,9 @@ def _names_a_record(tool: Tool, key: str, value: str) -> bool:
 def _is_callers_choice(tool: Tool, kind: list[str]) -> bool:
     """A tool that creates a record may be given its id, and any that acts may be given a label for the work."""
     if tool.effect == "reads":
-        return not names.LABELS.isdisjoint(kind) and set(kind).isdisjoint(tool.words) and len(tool.arguments) > 1
+        return tool.is_label(kind) and len(tool.arguments) > 1
     is_created = not names.CREATES.isdisjoint(tool.words) and set(kind) <= {*tool.words, "new"}
-    return is_created or (not names.CHOSEN_BY_CALLER.isdisjoint(kind) and set(kind).isdisjoint(tool.words))
+    return is_created or tool.is_label(kind, names.CHOSEN_BY_CALLER)
 
 
 def _is_supplied(conversation: Conversation, value: str) -> bool:
