@@ -7,13 +7,14 @@ runs to the end of the text. Feed the parser text in any split, then call `finis
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
 from _soma.lazy import cached_property
 
 Kind = Literal["fence", "diff", "edit", "element"]
+SHELLS = ("sh", "bash", "shell", "zsh", "console", "powershell")
 
 _SEARCH = r"^[ \t]*+(?:<{5,9}|-{5,9}) ?(?:SEARCH|ORIGINAL)\b"
 _REPLACE = re.compile(r"^[ \t]*+(?:>{5,9}|\+{5,9}) ?(?:REPLACE|UPDATED)\b.*", re.MULTILINE)
@@ -39,6 +40,8 @@ class Block:
     end: int
     is_action: bool
     """Whether the client reads it from the text and carries it out."""
+    label: str
+    """An element's tag or a fence's language. It is `diff` for any block that is an edit, or holds one."""
     is_closed: bool = True
 
 
@@ -127,16 +130,17 @@ class BlockParser:
         if tag := found["tag"]:
             if not self._syntax.defines(tag):
                 return found.end()
-            kind, awaited = "element", _element_end(tag)
+            kind, label, awaited = "element", tag, _element_end(tag)
         elif found["fence"]:
-            kind, awaited = "fence", _fence_end(found["mark"][:20])
+            language = found.string[found.end("mark") : found.end()].lower().split()
+            kind, label, awaited = "fence", "".join(language[:1]), _fence_end(found["mark"][:20])
         else:
-            kind = "edit" if found["edit"] else "diff"
+            kind, label = "edit" if found["edit"] else "diff", "diff"
             awaited = _REPLACE if found["edit"] else _PATCH_END if found["patch"] else _DIFF_END
         is_action = self._syntax.acts(kind, tag) or (
             kind == "fence" and "diff" in found[0] and self._syntax.acts("diff")
         )
-        self.open, self._awaited = Block(kind, self._offset + found.start(), -1, is_action), [awaited]
+        self.open, self._awaited = Block(kind, self._offset + found.start(), -1, is_action, label), [awaited]
         if tag and (empty := _EMPTY_ELEMENT.match(found.string, found.end())):
             self._close(self._offset + empty.end())
             return empty.end()
@@ -145,7 +149,7 @@ class BlockParser:
     def _inside(self, found: re.Match[str]) -> int:
         assert self.open
         if found.lastgroup == "edit":  # the lines that it replaces may hold anything, fences too
-            self.open = Block(self.open.kind, self.open.start, -1, is_action=True)
+            self.open = replace(self.open, is_action=True, label="diff")
             self._awaited.append(_REPLACE)
         elif found.lastgroup == "nested":
             self._awaited.append(found.re)
@@ -157,7 +161,7 @@ class BlockParser:
 
     def _close(self, end: int, is_closed: bool = True) -> None:
         assert self.open
-        self.blocks.append(Block(self.open.kind, self.open.start, end, self.open.is_action, is_closed))
+        self.blocks.append(replace(self.open, end=end, is_closed=is_closed))
         self.open = None
 
 

@@ -4,14 +4,16 @@ import re
 
 from _soma import task
 from _soma.completion import Json, calls_of, is_text, reasoning_of, server_output, text_of
-from _soma.conversation.blocks import Block, blocks_in
+from _soma.conversation.blocks import SHELLS, Block, blocks_in
 from _soma.conversation.calls import Call, Parsed
 from _soma.conversation.view import Conversation
-from _soma.language.text import gaps
+from _soma.language.english import names
+from _soma.language.text import gaps, words_of_name
 from _soma.lazy import cached_property
 from _soma.wire.strict_json import is_json
 
 _OTHER_OUTPUT = ("audio", "images", "content_parts", "function_call")
+_VERBS = names.READS | names.ACTS | names.GENERAL
 _QUOTATION = re.compile(r"^>[^\n]*+|(?<=\S\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++", re.MULTILINE)
 
 
@@ -62,8 +64,9 @@ class Reply:
 
     @cached_property
     def has_action_block(self) -> bool:
-        """Where JSON was asked for, a fence or a tag is only its wrapper."""
-        return not self._conversation.demand.wants_json and any(block.is_action for block in self.blocks)
+        """Whether its text has an action. Where JSON was asked for, most fences and tags only wrap that."""
+        wants_json = self._conversation.demand.wants_json
+        return any(block.is_action and (not wants_json or self._is_no_wrapper(block)) for block in self.blocks)
 
     @property
     def makes_call(self) -> bool:
@@ -86,3 +89,10 @@ class Reply:
         if not self.is_answer or self.has_action_block or not self.json.fault:
             return ""
         return _QUOTATION.sub("\n", "\n".join(self.text[start:end] for start, end in self.between_blocks))
+
+    def _is_no_wrapper(self, block: Block) -> bool:
+        """Whether a block is an edit, a command as the instructions show one, or an element that is named by a verb."""
+        if block.kind != "element":
+            return block.label == "diff" or (block.label in SHELLS and self._conversation.mentions(f"```{block.label}"))
+        is_in_string = '"' in self.text[max(block.start - 200, 0) : block.start].rpartition("\n")[2]
+        return not is_in_string and not _VERBS.isdisjoint(words_of_name(block.label))

@@ -59,7 +59,8 @@ class Rewrite:
         if "content" not in self._fields():
             self.reviewer.report.explain(Reason.TEXT_TOO_LONG)
             return None
-        if self.bounds.may_change == [] and "reasoning" not in self._fields():
+        would_lose_action = self.subject.owes_json and self.subject.reply.has_action_block
+        if would_lose_action or (self.bounds.may_change == [] and "reasoning" not in self._fields()):
             self.reviewer.report.explain(Reason.REPAIR_OVERSTEPS)
             return None
         for transform in self.transforms.endpoints:
