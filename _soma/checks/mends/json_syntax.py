@@ -8,7 +8,7 @@ from _soma.wire.json_mend import mend_json
 
 
 def apply(subject: Subject) -> Change | None:
-    if not (subject.owes_json and subject.reply.json.fault):
+    if not (subject.owes_json and subject.reply.json.fault) or subject.reply.has_action_block:
         return None
     mended = None if written_call(subject.conversation, subject.reply.text) else mend_json(subject.reply.text)
     if mended is None or is_decline(mended.dropped):
