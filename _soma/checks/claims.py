@@ -84,11 +84,23 @@ def request_for(conversation: Conversation, verbs: Collection[str]) -> Request |
     return None
 
 
+def tools_and_request(conversation: Conversation, action: Action, topic: str) -> tuple[list[Tool], Request | None]:
+    """The tools that could have done a claimed action, and where the user asked for it, if anywhere."""
+    tools = [tool for tool in conversation.tools.values() if can_do(tool, action, topic)]
+    if request := request_for(conversation, action.asked_by) if tools else None:
+        return _best_named(tools, request.sentence), request
+    for tool in conversation.tools.values() if action.verbs & actions.MAKES else ():
+        verbs = _verbs_in_object(tool)
+        if verbs and tool.words[-1].removesuffix("s") in topic and (request := request_for(conversation, verbs)):
+            return [tool], request
+    return tools, None
+
+
 def is_asked_for(conversation: Conversation, tool: Tool) -> bool:
     """Whether the user has asked for what a tool does, in its own verb or in another for the same action."""
     if request := request_for(conversation, _verbs_for(tool)):
         rivals = [one for one in conversation.tools.values() if not _verbs_of(one).isdisjoint(_verbs_of(tool))]
-        return tool in best_named([tool, *rivals], request.sentence)
+        return tool in _best_named([tool, *rivals], request.sentence)
     # "Turn off the lights" has a verb that no tool has, and so is for a tool that is named for its object.
     others = {verb for one in conversation.tools.values() for verb in _verbs_for(one)}
     asked = (sentence.lower() for turn in conversation.user_turns[-1:] for sentence in _own_sentences(turn))
@@ -112,7 +124,7 @@ def prohibition_of(conversation: Conversation, tool: Tool) -> str:
     return ""
 
 
-def best_named(tools: list[Tool], sentence: str) -> list[Tool]:
+def _best_named(tools: list[Tool], sentence: str) -> list[Tool]:
     """Of some tools for one action, those whose object a sentence names; all, if it names none."""
     return [tool for tool in tools if _names_object(tool, sentence.lower())] or tools
 
@@ -166,7 +178,7 @@ def _asked_in(sentence: str) -> list[str]:
     """The verbs that a sentence asks for. A question asks for one only as "can you" does."""
     if muses := actions.MUSES.search(sentence):  # "If I am late, cancel it" still has its order
         sentence = sentence[: muses.start()] + "," * ("," in sentence) + sentence[muses.end() :].partition(",")[2]
-    sentence = actions.NEGATED.sub("", sentence)
+    sentence = actions.NEGATED.sub("", actions.ASKS_TO_RECALL.sub("tell me ", sentence))
     wishes = actions.WISH.findall(sentence)
     is_question = sentence.endswith("?") or words_in(sentence)[:1] in (["how"], ["what"], ["why"], ["when"])
     return wishes + (actions.COMMAND.findall(sentence) if wishes or not is_question else [])
@@ -186,7 +198,13 @@ def _verbs_for(tool: Tool) -> set[str]:
     """Its own verbs, and the others in which its action may be asked for."""
     own = _verbs_of(tool)
     alike = (action.asked_by for action in ACTIONS if action is not LOOKING and not action.verbs.isdisjoint(own))
-    return own.union(*alike)
+    return own.union(*alike, _verbs_in_object(tool))
+
+
+def _verbs_in_object(tool: Tool) -> set[str]:
+    """The verbs that the noun in a tool's name stands for: `create_reminder` reminds."""
+    made = tool.words[-1].removesuffix("s") if len(tool.words) > 1 and tool.words[-2] in actions.MAKES else ""
+    return {actions.VERB_OF_NOUN[made]} if made in actions.VERB_OF_NOUN else set()
 
 
 def _names_object(tool: Tool, sentence: str) -> bool:

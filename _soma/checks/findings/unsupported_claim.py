@@ -8,7 +8,7 @@ Near miss: the same words after that call timed out, since it may have worked.
 """
 
 from _soma.checks.base import Check, Found
-from _soma.checks.claims import Claim, Request, best_named, can_do, claim_in, may_have_done, request_for, steps_since
+from _soma.checks.claims import Claim, Request, claim_in, may_have_done, request_for, steps_since, tools_and_request
 from _soma.checks.subject import Subject
 from _soma.conversation.view import Conversation
 from _soma.language.english import actions, requests
@@ -46,9 +46,8 @@ def _unsupported(subject: Subject, claim: Claim, sentence: str) -> Found | None:
     if any(step.may_have_acted for step in conversation.latest_steps):
         return None
     topic = f"{ends_of(subject.reply.prose)} {conversation.question}".lower()
-    tools = [tool for tool in conversation.tools.values() if can_do(tool, action, topic)]
-    request = request_for(conversation, action.asked_by) if tools else None
-    able = [tool.name for tool in best_named(tools, request.sentence if request else "")]
+    tools, request = tools_and_request(conversation, action, topic)
+    able = [tool.name for tool in tools]
     if claim.is_timeless and not (request and request.turn in conversation.user_turns[-2:]):
         return None
     if not able or _is_supported(conversation, claim, topic, request):

@@ -94,6 +94,18 @@ WISH = re.compile(
 )
 OPERATES = frozenset({"turn", "switch", "dim", "raise", "lower", "increase", "decrease", "put", "make", "change"})
 """Verbs that ask for an action without saying which."""
+MAKES = frozenset({"create", "add", "set", "make", "new", "schedule", "send"})
+VERB_OF_NOUN = {
+    "reminder": "remind",
+    "reservation": "reserve",
+    "booking": "book",
+    "payment": "pay",
+    "invitation": "invite",
+    "notification": "notify",
+    "subscription": "subscribe",
+}
+"""A tool that `MAKES` one of these is asked for by its verb: "Remind me" asks for `set_reminder`."""
+ASKS_TO_RECALL = re.compile(r"\bremind (?:me|us)(?: again)?(?:[,:]| (?:what|how|where|when|who|why|which|of)\b)")
 OFFER = re.compile(r"\b(?:(?:shall|should|can|may) i|i (?:can|will)|i'll|me to|proceed (?:to|with)(?: the)?) (\w+)")
 YES = re.compile(r"\W*(?:yes|yeah|yep|sure|ok|okay|please do|go ahead|do it|proceed|confirm(?:ed)?)\b")
 NEGATED = re.compile(r"(?:\b(?:not|never|without|no need)\b|n't\b)(?:(?!\bbut\b)[^;])*")
