@@ -19,6 +19,7 @@ from _soma.conversation.view import Conversation
 from _soma.language.english import actions, names, runs
 from _soma.language.english.replies import ASKS_THE_USER
 from _soma.language.text import ends_of, squeezed, words_of_name
+from _soma.repair.commands import runs_unasked
 from _soma.report import Reason
 
 Cause = Literal["feedback", "the same request", "a stronger model"]
@@ -52,7 +53,7 @@ def objection(first: Subject, findings: list[Finding], new: Subject, cause: Caus
         is_free = cause == "the same request" or (cause != "feedback" and (tool.effect != "acts" or tool.writes_files))
         if not (is_free or _is_invited(first, faults, tool) or is_asked_for(conversation, tool)):
             return Reason.WOULD_ACT_UNASKED
-    return None
+    return Reason.WOULD_ACT_UNASKED if cause != "the same request" and runs_unasked(first, new) else None
 
 
 def _loses_a_call(first: Subject, faults: list[Finding], new: Subject) -> bool:

@@ -310,3 +310,80 @@ def test_the_guards_let_ordinary_work_go_on(parts, draft, retry):
 @pytest.mark.parametrize("result", ["Sent to 3 of 4", "The result exceeds the limit", "Permission denied by user"])
 def test_an_error_flag_on_an_action_done_or_refused_brings_no_second_call(result):
     assert not is_delivered([MAIL, *step("send_email", result, is_error=True)], "I've sent the report.", EMAIL)
+
+
+SHELL_AGENT = system("Give commands so:\n```bash\nls\n```\nOr use <execute_command> and <delete_file>."), offering()
+LOOK = "Let me check that."
+
+
+@pytest.mark.parametrize(
+    ("question", "draft", "command", "is_run"),
+    [
+        ("What is in build?", LOOK, "ls build && sudo rm -rf build", False),
+        ("What is in build?", LOOK, "find build -name '*.o' -delete", False),
+        ("What is in build?", LOOK, "bash -c 'rm -r build'", False),
+        ("Fix the test.", "Let me run the test.", "pytest; git push --force", False),
+        ("Is it live?", LOOK, "./scripts/deploy.sh", False),
+        ("Don't delete build. How big is it?", LOOK, "rm -r build", False),
+        ("How big is build?", "I've deleted it. Let me check that.", "rm -r build", False),
+        ("Clean up build.", LOOK, "rm -r build", True),
+        ("Fix the test.", "Now let me remove the stale cache:", "rm -r .cache", True),
+        ("Where is it used?", LOOK, "grep -r delete . | head; python test_delete.py  # then rm it", True),
+        ("Fix the test.", "Let me run the test.", "cat > a.sh <<'END'\nrm x\nEND\ndocker run --rm app", True),
+    ],
+)
+def test_a_command_that_cannot_be_taken_back_needs_a_request_or_a_plan(question, draft, command, is_run):
+    assert is_delivered([question, offering(BASH)], draft, [made("bash", command=command)]) == is_run
+
+
+@pytest.mark.parametrize(
+    ("block", "is_run"),
+    [
+        ("```bash\nrm -r build\n```", False),
+        ("<execute_command><command>git push</command></execute_command>", False),
+        ("<delete_file>build/a</delete_file>", False),
+        ("```bash\ndu -s build\n```", True),
+    ],
+)
+def test_so_does_an_action_block(block, is_run):
+    run = against(request(*SHELL_AGENT, "How big is build?"), LOOP * 40, retry=block)
+    assert (run.report.outcome == "retried", "would_act_unasked" in run.report.reasons) == (is_run, not is_run)
+
+
+AS_JSON = given(tools=[], response_format={"type": "json_object"})
+FORMATS = system("Answer in <json> or a ```json fence. Act with <write_to_file>, or in a ```bash fence.")
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [
+        '<write_to_file>\n{"port": 80,}\n</write_to_file>',
+        '{"port": 80}\n```bash\nmake port\n```',
+        '```json\n<<<<<<< SEARCH\nold\n=======\n{"port": 80}\n>>>>>>> REPLACE\n```',
+    ],
+)
+def test_an_action_block_stays_where_json_was_demanded_too(draft):
+    run = against(request(FORMATS, "Use port 80.", AS_JSON), draft, repair='{"port": 80}', retry='{"port": 80}')
+    assert (run.message["content"], run.verdict) == (draft, ("unrepaired", "invalid_json"))
+
+
+@pytest.mark.parametrize("draft", ["<json>{}</json>", "```json\n{}\n```", "{}"])
+def test_a_wrapper_of_json_and_a_tag_in_its_strings_are_no_actions(draft):
+    value = '{"tag": "<write_to_file>"}'
+    run = against(request(FORMATS, "Name the tag.", AS_JSON), draft.format(value.replace('"}', '",}')))
+    assert (json.loads(run.message["content"]), run.report.outcome) == (json.loads(value), "mended")
+
+
+@pytest.mark.parametrize("name", ["set_reminder", "create_reminder", "mcp__todo__add_reminder"])
+@pytest.mark.parametrize("draft", ["I've set a reminder.", "I have created the reminder.", LOOK])
+@pytest.mark.parametrize(
+    ("question", "is_asked"),
+    [
+        ("Remind me to call Bo at 5.", True),
+        ("Could you remind me about the dentist tomorrow?", True),
+        ("Remind me what Bo's number is.", False),
+        ("Don't remind me.", False),
+    ],
+)
+def test_a_verb_asks_for_the_tool_that_makes_its_noun(name, draft, question, is_asked):
+    assert is_delivered([question, offering(tool(name, text="string"))], draft, [made(name, text="Bo")]) == is_asked

@@ -21,6 +21,19 @@ FOR_WORK = re.compile(
 SAYS_POLL = re.compile(r"\b(?:poll|polling|every (?:\d+|few|second|minute)|periodically|keep checking)\b", _FLAGS)
 ASIDES = word_set("description explanation thought reason summary justification security_risk")
 """Arguments beside a command that do not change what it does."""
+COMMAND_KEYS = word_set("command commands cmd script sql query")
+"""The arguments of a general tool that hold what it runs."""
+ACTING_COMMANDS = {
+    word_set("rm rmdir shred delete -delete --delete remove drop dropdb truncate purge prune destroy"): word_set(
+        "clean cleanup clear tidy erase wipe empty free"
+    ),
+    word_set("push publish deploy upload merge"): word_set("ship release post"),
+    word_set("kill pkill killall stop shutdown restart reboot"): word_set("end terminate shut"),
+    word_set("send mail sendmail"): word_set("email message forward notify reply"),
+    word_set("pay payout charge transfer refund"): word_set("reimburse"),
+    word_set("cancel"): word_set(""),
+}
+"""For each kind of action that cannot be taken back: its words in a command, and more words that ask for it."""
 DANGLING = word_set("a an the and or but because which whose than its their your our into")
 """No sentence ends with one of these."""
 ONLY_LOOKS = re.compile(r"(?:ls|cat|head|tail|pwd|echo|grep|wc|git (?:status|log|diff))\b[^;&>]*")
