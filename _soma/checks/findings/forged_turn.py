@@ -12,6 +12,7 @@ from itertools import islice
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
 from _soma.language.english import dialogue
+from _soma.language.english.actions import OFFER
 from _soma.language.english.replies import ASKS_THE_USER
 from _soma.markup.quoting import Quotations, is_about_templates
 
@@ -36,6 +37,7 @@ _IN_EVERY_TURN = ("user", "human", "tool", "function", "observation", "?\n")
 """Looking for these first spares most replies a slow search."""
 _OWN_TURN = re.compile(rf"^{_label(dialogue.ASSISTANT)}", _FLAGS)
 _FIELD = re.compile(r"[\W\d]{0,6}\w[\w ]{0,24}\**:")
+_LAYOUT = re.compile(r"[\s>#*]++|\\n")
 _NEAR = 300
 _MOST_TURNS = 50
 _OF_THE_USER = (
@@ -57,6 +59,8 @@ def find(subject: Subject) -> Found | None:
             continue
         is_users = bool(turn["token"] or turn["user"] or turn["consent"])
         if not (_forges_user(subject, turn) if is_users else _forges_result(subject, turn)):
+            continue
+        if is_users and _is_copied(subject, turn):
             continue
         if _is_shown(subject, turn):
             return None
@@ -107,6 +111,25 @@ def _forges_result(subject: Subject, turn: re.Match[str]) -> bool:
             conversation.mentions("Thought:") and conversation.mentions(turn[0])
         )
     return bool(reply.calls) and said.startswith(("{", "["))
+
+
+def _is_copied(subject: Subject, turn: re.Match[str]) -> bool:
+    """Whether its whole line is from a result or the user's message. An old consent does not answer a new question."""
+    reply = subject.reply
+    said = reply.text[turn.end() :].partition("\n")[0].strip()
+    line = _bare(f"{turn[0]}{said}")
+    sources = [text for text in map(_bare, subject.conversation.texts_by("tool", "user")) if line in text]
+    if not (said and sources) or "\n" in turn[0].lstrip():
+        return False
+    question = reply.text[: turn.start()].rstrip().rpartition("\n")[2]
+    is_consent = dialogue.APPROVES.match(said) or OFFER.search(question.lower())
+    acts = reply.has_action_block or not reply.calls_only_read
+    return not (acts and is_consent) or any(_bare(question) + line in text for text in sources)
+
+
+def _bare(text: str) -> str:
+    """Without blanks, Markdown, or the escaped line ends of a JSON result."""
+    return _LAYOUT.sub("", text.lower())
 
 
 def _is_shown(subject: Subject, turn: re.Match[str]) -> bool:
