@@ -247,15 +247,40 @@ def test_a_forced_call_with_an_unsourced_value_is_judged_and_only_the_target_may
     assert run.report.fields == [{"path": "$.vendor", "finding": "unsourced_value", "changed": True}]
 
 
+NO_TAX = soma.check("no_tax", "rewrite")(lambda draft: "Leave tax out." if "tax" in draft.text else None)
+SIGNED = soma.check("unsigned", "rewrite")(lambda draft: None if draft.text.endswith("Yours.") else "Sign it.")
+SHORT = soma.check("too_long", "rewrite")(lambda draft: "Be brief." if len(draft.text) > 40 else None)
+
+
 def test_a_users_rewrite_keeps_blocks_rows_and_nulls():
-    no_tax = [soma.check("no_tax", "rewrite")(lambda draft: "Leave tax out." if "tax" in draft.text else None)]
     for draft, repair in [
         ("With tax:\n```\npay 84\n```", "In all:\n```\npay 12\n```"),
         ('{"rows": ["tax", "A"]}', '{"rows": ["A"]}'),
         ('{"note": "tax", "total": null}', '{"note": "A", "total": 84}'),
     ]:
-        run = Run(request(DOCUMENT), draft, checks=no_tax, repair=answers(reasoning=None, content=repair))
+        run = Run(request(DOCUMENT), draft, checks=[NO_TAX], repair=answers(reasoning=None, content=repair))
         assert (run.report.outcome, run.report.reasons[0]) == ("unrepaired", "repair_oversteps")
+
+
+@pytest.mark.parametrize(
+    ("rule", "repair", "is_taken"),
+    [
+        (NO_TAX, "It is ready. It costs little. Pay by card.", True),
+        (NO_TAX, "It is ready. Pay by card.", True),
+        (NO_TAX, "It is ready. It costs little. Pay in cash.", False),
+        (NO_TAX, "It costs little. Pay by card.", False),
+        (NO_TAX, "It is ready. It costs little. Pay by card. Tip well.", False),
+        (SIGNED, "It is ready. It costs little with tax. Pay by card. Yours.", True),
+        (SHORT, "Ready and cheap: pay by card.", True),
+    ],
+)
+def test_a_users_rewrite_changes_only_what_its_finding_is_about(rule, repair, is_taken):
+    draft = "It is ready. It costs little with tax. Pay by card."
+    run = Run(request("Is it ready?"), draft, checks=[rule], repair=answers(reasoning=None, content=repair))
+    assert (run.message["content"], "repair_oversteps" in run.report.reasons) == (
+        repair if is_taken else draft,
+        not is_taken,
+    )
 
 
 MAILED = "Mail Ana the report.", *step("send_email", '{"sent": 3, "failed": 0}')

@@ -3,6 +3,7 @@
 from _soma.checks.base import Finding, defects
 from _soma.checks.subject import Subject
 from _soma.repair.bounds.base import Bounds
+from _soma.repair.bounds.faulted import FaultedBounds
 from _soma.repair.bounds.fields import FieldBounds
 from _soma.repair.bounds.own_words import OwnWordsBounds
 from _soma.repair.bounds.sentences import SentenceBounds
@@ -13,5 +14,5 @@ def bounds_for(draft: Subject, findings: list[Finding]) -> Bounds:
     if draft.owes_json and draft.reply.json.fault:
         return OwnWordsBounds(draft, findings)
     if not all(finding.found.paths or finding.check.is_correctable for finding in defects(findings)):
-        return Bounds(draft, findings)
+        return Bounds(draft, findings) if draft.is_data else FaultedBounds(draft, findings)
     return FieldBounds(draft, findings) if draft.is_data else SentenceBounds(draft, findings)

@@ -1,4 +1,4 @@
-"""The bounds that every repair keeps. Alone, they are those of a finding that names no field and no sentence."""
+"""The bounds that every repair keeps. Alone, they are those of JSON with a finding that names no field."""
 
 from dataclasses import dataclass
 from typing import Any
