@@ -93,6 +93,8 @@ class Call:
     cost: Any = None
     estimate: Decimal | None = None
     """From a price list, and only where the provider reported no cost."""
+    is_estimate_usd: bool = False
+    """Whether that is from genai-prices. One from SOMA_PRICES may be in any currency."""
     endpoint: Endpoint | None = field(default=None, repr=False)
     said: str = field(default="", repr=False)
     """The words of that error. They may quote the request, so only captured content holds them."""
@@ -185,8 +187,7 @@ class Report:
             ],
             "cost_complete": all(amount(call.cost) is not None for call in self.calls),
         }
-        if estimates := [call.estimate for call in self.calls if call.estimate is not None]:
-            report["estimated_cost"] = float(sum(estimates))
+        report |= _estimated_costs(self.calls)
         reasons = [reason.value for reason in self.reasons]
         optional = {"mends": self.mends, "reasons": reasons, "fields": self.fields, "gate": self.gate}
         if self.live is not None:
@@ -205,6 +206,16 @@ class Result:
     completion: Json
     report: Report
     notes: Notes = field(default_factory=Notes)
+
+
+def _estimated_costs(calls: list[Call]) -> Json:
+    """Sums the estimates. Dollars get a member of their own where SOMA_PRICES has priced another of the calls."""
+    own, dollars = (
+        [call.estimate for call in calls if call.estimate is not None and call.is_estimate_usd is is_usd]
+        for is_usd in (False, True)
+    )
+    members = {"estimated_cost": own or dollars, "estimated_cost_usd": own and dollars}
+    return {name: float(sum(estimates)) for name, estimates in members.items() if estimates}
 
 
 def total_cost(reported: Iterable[Any]) -> Any:
