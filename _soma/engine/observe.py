@@ -95,5 +95,6 @@ class Observer:
         stronger, usage = self._policy.config.stronger, member(draft.completion, "usage")
         model = stronger.name_for(draft.ask.chat.get("model")) if stronger else ""
         call = Call("escalate", model, started=0.0, usage=usage if isinstance(usage, dict) else None)
-        call.estimate = self._prices.estimate(call, model, stronger.url) if stronger else None
+        if stronger:
+            self._prices.add_estimate(call, stronger.url)
         return call

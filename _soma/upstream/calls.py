@@ -168,8 +168,7 @@ class Calls:
         if len(self._report.calls) >= self._config.max_calls:
             self._report.explain(Reason.CALL_LIMIT)
             raise SomaError("call_limit", f"The request has made SOMA_MAX_CALLS ({self._config.max_calls}) calls.")
-        requested = endpoint.name_for(ask.chat.get("model"))
-        call = Call(stage, requested, started=self._watch.elapsed(), endpoint=endpoint)
+        call = Call(stage, endpoint.name_for(ask.chat.get("model")), started=self._watch.elapsed(), endpoint=endpoint)
         self._report.calls.append(call)
         try:
             yield call
@@ -181,7 +180,7 @@ class Calls:
             raise
         finally:
             call.seconds = self._watch.elapsed() - call.started
-            call.estimate = self._shared.prices.estimate(call, requested, endpoint.url)
+            self._shared.prices.add_estimate(call, endpoint.url)
 
     @contextmanager
     def _open(self, endpoint: Endpoint, stage: str, request: Outgoing, limits: Limits) -> Iterator[Reply]:

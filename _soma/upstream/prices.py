@@ -30,19 +30,19 @@ class Prices:
     def __init__(self, own: Json | None) -> None:
         self._own = {model: _own_rates(price) for model, price in (own or {}).items()}
 
-    def estimate(self, call: Call, requested: str, url: str) -> Decimal | None:
-        """None if the call has a cost already, no token counts, or no known price. `url` says whose list applies."""
+    def add_estimate(self, call: Call, url: str) -> None:
+        """Gives a call its estimate, if it has token counts, a known price and no cost. `url` names the provider."""
         if not call.usage or amount(call.cost) is not None:
-            return None
-        rates = self._own.get(call.model) or self._own.get(requested)
-        rates = rates or _listed(call.model[:_LONGEST_NAME], url, int(time.time() // _RATES_SECONDS))
+            return
+        own = self._own.get(call.model) or self._own.get(call.requested)
+        rates = own or _listed(call.model[:_LONGEST_NAME], url, int(time.time() // _RATES_SECONDS))
         if rates is None:
-            return None
+            return
         tokens = Tokens.of(call.usage)
         if not (tokens.prompt or tokens.output) or not all(0 <= number < 2**63 for number in astuple(tokens)):
-            return None
+            return
         for_an_hour = min(count(call.usage, "cache_creation", "ephemeral_1h_input_tokens"), tokens.cache_write)
-        return _cost(tokens, for_an_hour, rates)
+        call.estimate, call.is_estimate_usd = _cost(tokens, for_an_hour, rates), own is None
 
 
 def prepare() -> None:

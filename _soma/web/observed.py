@@ -46,7 +46,7 @@ class ObservedRelay(Relay):
             call.status = error.code
             raise
         finally:
-            call.estimate = self._shared.prices.estimate(call, call.requested, target.url)
+            self._shared.prices.add_estimate(call, target.url)
         return Generation(draft, target, self._door.read_relayed(self._ask.chat, self._ask.headers), assembler.notes)
 
     def _live(self, reply: Reply) -> None:
