@@ -14,13 +14,15 @@ from _soma.errors import STATUS_BY_CODE
 from _soma.record.counts import Counts
 from _soma.record.entry import VERDICTS, Entry
 from _soma.report import OUTCOMES, Call, Reason, amount
-from _soma.settings.config import MODES
+from _soma.settings.config import MODES, Config
 from _soma.targets.usage import count
 
 OTHER = "other"
 STAGES = ("target", "retry", "escalate", "intent", "classify", "decline", "repair", "integrity")
 _OUTCOMES = (*OUTCOMES, "error")
 _ERRORS = (*STATUS_BY_CODE, "client_gone", "store_unavailable", "http_429", "http_4xx", "http_5xx", OTHER)
+_COST_SOURCES = ("reported", "estimated", "estimated_usd")
+"""With SOMA_PRICES, `estimated` is in its currency, and genai-prices' dollars are counted apart."""
 _BOUNDS = (0.01, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 120.0, 300.0, 600.0)
 
 Amounts = list[tuple[int, float]]
@@ -65,7 +67,8 @@ class _Histogram(_Counter):
 
 
 class Metrics(Collector):
-    def __init__(self, workers: int, own_checks: Sequence[Check] = ()) -> None:
+    def __init__(self, config: Config, own_checks: Sequence[Check]) -> None:
+        self._has_prices = bool(config.prices)
         findings, mends = (*meanings(own_checks), OTHER), (*(mend.name for mend in MENDS), OTHER)
         self._all: list[_Counter] = []
         self._requests = self._counter("requests", "Requests for a model's reply.", mode=MODES, outcome=_OUTCOMES)
@@ -77,11 +80,11 @@ class Metrics(Collector):
         self._errors = self._counter("errors", "Requests that ended in an error, on any route.", code=_ERRORS)
         self._calls = self._counter("calls", "Calls to models.", stage=STAGES, status=("ok", "failed"))
         self._tokens = self._counter("tokens", "Tokens that models reported.", stage=STAGES, kind=("input", "output"))
-        self._cost = self._counter("cost", "What the calls cost.", stage=STAGES, source=("reported", "estimated"))
+        self._cost = self._counter("cost", "What the calls cost.", stage=STAGES, source=_COST_SOURCES)
         self._lost = self._counter("history_lost", "Requests that the history could not keep.")
         self._request_seconds = self._histogram("request_seconds", "Time to answer a request.", outcome=_OUTCOMES)
         self._call_seconds = self._histogram("call_seconds", "Time for one call to a model.", stage=STAGES)
-        self.counts = Counts(self._end(), workers)
+        self.counts = Counts(self._end(), config.workers)
 
     def record(self, entry: Entry) -> None:
         amounts: Amounts = []
@@ -124,7 +127,8 @@ class Metrics(Collector):
         amounts.append((self._calls.at(stage, "ok" if call.status == "ok" else "failed"), 1))
         amounts.append((self._tokens.at(stage, "input"), count(call.usage, "prompt_tokens")))
         amounts.append((self._tokens.at(stage, "output"), count(call.usage, "completion_tokens")))
-        for source, cost in (("reported", amount(call.cost)), ("estimated", call.estimate)):
+        estimated = "estimated_usd" if self._has_prices and call.is_estimate_usd else "estimated"
+        for source, cost in (("reported", amount(call.cost)), (estimated, call.estimate)):
             if cost and cost > 0:  # a counter may not fall
                 amounts.append((self._cost.at(stage, source), float(cost)))
         return amounts

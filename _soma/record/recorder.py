@@ -22,7 +22,7 @@ _TURN_TRACES_OFF = {"OTEL_SDK_DISABLED": "true", "OTEL_TRACES_EXPORTER": "none"}
 
 class Recorder:
     def __init__(self, config: Config, own_checks: Sequence[Check], archive: Archive) -> None:
-        self.metrics = Metrics(config.workers, own_checks)
+        self.metrics = Metrics(config, own_checks)
         self.history = Writer(archive, config, self.metrics.lose)
         self._spans = _spans_for(os.environ)
 

@@ -80,7 +80,7 @@ def data() -> Response:
     rows = list(gateway.history.rows(wanted, window.starts[0], limit + 1, int(after) if continues else 0, before))
     has_previews = config.capture and "brief" not in query
     listed = [_with_preview(gateway, row) if has_previews else row for row in rows[:limit]]
-    totals = gateway.history.figures(window, wanted)
+    totals = gateway.history.figures(window, wanted, has_prices=bool(config.prices))
     models = totals.pop("models")
     return _json(
         {

@@ -39,7 +39,7 @@ class History:
 
     def figures(self, period="day"):
         self.writer.flush(30)
-        return self.reader.figures(Window.last(PERIODS[period], time.time()), Filter())
+        return self.reader.figures(Window.last(PERIODS[period], time.time()), Filter(), has_prices=False)
 
 
 class AnyArchive:

@@ -6,8 +6,11 @@ from decimal import Decimal
 
 import pytest
 
+from _soma.record.history.filters import Filter
+from _soma.record.history.totals import Window, figures
 from _soma.report import Call
 from _soma.upstream import prices
+from tests.support.insight import scrape, snapshot
 from tests.support.upstream import PASS, says
 
 OWN = {"m": {"input": 2, "cached_input": 0.5, "output": 10}}
@@ -20,7 +23,10 @@ def used(prompt, completion, cached=0, written=0):
 
 
 def estimate(model, usage, url=LOCAL, own=None, requested=""):
-    return prices.Prices(own).estimate(Call("target", model, 0, usage=usage), requested, url)
+    call = Call("target", requested, 0, usage=usage)
+    call.model = model
+    prices.Prices(own).add_estimate(call, url)
+    return call.estimate
 
 
 def test_it_sums_only_the_calls_with_no_reported_cost_and_stays_out_of_cost(start_proxy, upstream, stream):
@@ -33,6 +39,40 @@ def test_it_sums_only_the_calls_with_no_reported_cost_and_stays_out_of_cost(star
     upstream.script(target=says("Hi"), classify=PASS)
     answer = proxy.chat(stream=stream)
     assert ("cost" in answer.body, answer.report["estimated_cost"]) == (False, 0.000088)
+
+
+def test_listed_dollars_are_never_added_to_the_currency_of_own_prices(start_proxy, upstream):
+    pytest.importorskip("genai_prices")
+    proxy = start_proxy(SOMA_MODE="repair", SOMA_PRICES=json.dumps(OWN), TRANSFORM_MODEL="gpt-4o")
+    usage = used(1_000_000, 0)
+    dollars = float(estimate("gpt-4o", usage))
+    listed = {"model": "gpt-4o", "usage": usage}
+    upstream.script(target=[says("Hi", usage=usage), {**says("Hi"), **listed}], classify={**PASS, **listed})
+    mixed, only_listed = proxy.chat().report, proxy.chat(model="gpt-4o").report
+    assert (mixed["estimated_cost"], mixed["estimated_cost_usd"]) == (2, dollars)
+    assert (only_listed["estimated_cost"], "estimated_cost_usd" in only_listed) == (2 * dollars, False)
+
+    totals, counted = snapshot(proxy)["totals"], scrape(proxy)
+    assert (totals["estimate"], totals["estimate_usd"], totals["requests"]) == (2, 3 * dollars, 2)
+    assert [counted["soma_cost_total", source, "target"] for source in ("estimated", "estimated_usd")] == [2, dollars]
+
+
+def test_without_own_prices_the_estimated_counter_holds_the_listed_dollars(proxy, upstream):
+    pytest.importorskip("genai_prices")
+    upstream.script(target={**says("Hi"), "model": "gpt-4o"})
+    dollars = proxy.chat().report["estimated_cost"]
+    assert scrape(proxy)["soma_cost_total", "estimated", "target"] == dollars > 0
+
+
+@pytest.mark.parametrize(
+    ("flag", "has_prices", "expected"),
+    [((), True, (3, 0)), ((), False, (0, 3)), ((False,), False, (3, 0)), ((True,), True, (0, 3))],
+)
+def test_a_stored_estimate_keeps_its_currency_and_an_old_one_follows_the_setting(flag, has_prices, expected):
+    window, key = Window.last(60, 1000), json.dumps(["m", "pass", False, [], "m", False, *flag])
+    stored = [(window.spans[0], key, b"[1, 1, 0, 0, 1, 5, 5, 1, 0, 3]")]
+    totals = figures(stored, window, Filter(), has_prices)
+    assert (totals["estimate"], totals["estimate_usd"]) == expected
 
 
 def test_it_is_absent_without_a_price(proxy, upstream):

@@ -19,9 +19,9 @@ class Reader:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
 
-    def figures(self, window: Window, wanted: Filter) -> Json:
+    def figures(self, window: Window, wanted: Filter, has_prices: bool) -> Json:
         try:
-            return figures(self._archive.totals(window.spans), window, wanted)
+            return figures(self._archive.totals(window.spans), window, wanted, has_prices)
         except (ValueError, TypeError):
             raise StoreError("its totals are damaged") from None
 

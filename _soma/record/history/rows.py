@@ -86,4 +86,5 @@ def _call(call: Call) -> Json:
         "output": count(call.usage, "completion_tokens") if call.usage else None,
         "cost": None if cost is None else float(cost),
         "estimate": None if call.estimate is None else float(call.estimate),
+        "is_estimate_usd": call.is_estimate_usd,
     }

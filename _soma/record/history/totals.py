@@ -37,6 +37,8 @@ class Group(NamedTuple):
     """The model whose calls these amounts are. The request itself counts where that is `model`."""
     is_escalation: bool = False
     """Such a group counts again the requests that went to the stronger model, or might have, with only those calls."""
+    is_estimate_usd: bool | None = None
+    """Whether its estimate is in dollars, or in the currency of SOMA_PRICES. None if it has none or is old."""
 
 
 Sums = list[tuple[Group, Json]]
@@ -77,8 +79,11 @@ def tallies_of(rows: Iterable[Json], keep_seconds: float) -> list[Tally]:
     return tallies
 
 
-def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Filter) -> Json:
-    """`models` ignores the filter, and all else heeds its model. Only `matching` and `chart` heed its finding."""
+def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Filter, has_prices: bool) -> Json:
+    """Sums stored totals into the page's figures.
+
+    `models` ignores the filter, and all else heeds its model. Only `matching` and `chart` heed its finding.
+    """
     groups: dict[str, Group] = {}
     sums: dict[str, Iterable[float]] = {}
     chart: dict[str, Counter[str]] = {span: Counter() for span in window.spans}
@@ -88,7 +93,7 @@ def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Fi
         is_wanted = wanted.model in (None, group.model) and wanted.finding in (None, *group.codes)
         if amounts[0] and is_wanted and not group.is_escalation and not _is_repeat(group, wanted):
             chart[span][group.result] += amounts[0]
-    every = [(groups[key], dict(zip(_AMOUNTS, amounts, strict=True))) for key, amounts in sums.items()]
+    every = [(groups[key], _named(amounts, groups[key], has_prices)) for key, amounts in sums.items()]
     escalations = [pair for pair in every if pair[0].is_escalation and wanted.model in (None, pair[0].model)]
     every = [(group, amounts) for group, amounts in every if not group.is_escalation]
     chosen = [
@@ -111,6 +116,13 @@ def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Fi
     }
 
 
+def _named(amounts: Iterable[float], group: Group, has_prices: bool) -> Json:
+    """Names a group's amounts. Its estimate becomes `estimate_usd` unless it is in the currency of SOMA_PRICES."""
+    named = dict(zip(_AMOUNTS, amounts, strict=True))
+    is_usd = not has_prices if group.is_estimate_usd is None else group.is_estimate_usd
+    return named | ({"estimate": 0, "estimate_usd": named["estimate"]} if is_usd else {"estimate_usd": 0})
+
+
 def _is_repeat(group: Group, wanted: Filter) -> bool:
     """Among all models, a request that fell back counts only for the one that took it over."""
     return group.result == FELL_BACK and wanted.model is None
@@ -123,21 +135,23 @@ def _amounts_of(row: Json) -> Iterator[tuple[Group, tuple[float, ...]]]:
     for model in dict.fromkeys(call["requested"] for call in failed):
         own = [call for call in failed if call["requested"] == model]
         group = Group(model, FELL_BACK, False, tuple(dict.fromkeys(call["status"] for call in own)), model)
-        yield from ((group, amounts) for amounts in (_ONE_REQUEST, *map(_amounts_of_call, own)))
+        yield from ((group, _ONE_REQUEST), *(_amounts_of_call(group, call) for call in own))
     for call in row["calls"]:
         if call not in failed:
-            yield Group(*kind, call["requested"]), _amounts_of_call(call)
+            yield _amounts_of_call(Group(*kind, call["requested"]), call)
     if stronger := [
         call for call in (*row["calls"], row.get("would_escalate")) if call and call["stage"] == "escalate"
     ]:
         group = Group(*kind, row["model"], is_escalation=True)
-        yield from ((group, amounts) for amounts in (_ONE_REQUEST, *map(_amounts_of_call, stronger)))
+        yield from ((group, _ONE_REQUEST), *(_amounts_of_call(group, call) for call in stronger))
 
 
-def _amounts_of_call(call: Json) -> tuple[float, ...]:
+def _amounts_of_call(group: Group, call: Json) -> tuple[Group, tuple[float, ...]]:
+    if call["estimate"]:
+        group = group._replace(is_estimate_usd=call["is_estimate_usd"])
     tokens = (call["input"] is not None, call["input"] or 0, call["output"] or 0)
     costs = (call["cost"] is not None or call["estimate"] is not None, call["cost"] or 0, call["estimate"] or 0)
-    return 0, 1, call["status"] != "ok", call["seconds"], *tokens, *costs
+    return group, (0, 1, call["status"] != "ok", call["seconds"], *tokens, *costs)
 
 
 def _by(sums: Sums, names_of: Callable[[Group], Iterable[str]]) -> dict[str, Sums]:
@@ -149,7 +163,7 @@ def _by(sums: Sums, names_of: Callable[[Group], Iterable[str]]) -> dict[str, Sum
 
 
 def _summed(sums: Sums) -> Json:
-    return {name: sum(amounts[name] for _, amounts in sums) for name in _AMOUNTS} | _counted(sums)
+    return {name: sum(amounts[name] for _, amounts in sums) for name in (*_AMOUNTS, "estimate_usd")} | _counted(sums)
 
 
 def _counted(sums: Sums) -> Json:

@@ -46,8 +46,8 @@ function showScope({ periods, keep_seconds, models }) {
   $("model").value = JSON.stringify(chosen("model"));
 }
 
-function showTotals({ totals, mode, has_prices }) {
-  const { requests, calls, counted, priced, input, output, estimate, observed, results } = totals;
+function showTotals({ totals, mode }) {
+  const { requests, calls, counted, priced, input, output, estimate, estimate_usd, observed, results } = totals;
   const { watched, handled, checked, fixed, wouldChange, failed, fellBack } = shares(totals);
   const figure = (id, name, value, ...notes) =>
     h(
@@ -103,9 +103,9 @@ function showTotals({ totals, mode, has_prices }) {
     ),
     figure(
       "cost",
-      has_prices && estimate ? "Cost (¤: SOMA_PRICES' currency)" : "Cost, in US dollars",
+      estimate ? "Cost (¤: SOMA_PRICES' currency)" : "Cost, in US dollars",
       costOf(totals),
-      estimate && `${estimated(estimate)} of it estimated`,
+      (estimate || estimate_usd) && `${amounts(estimate_usd, estimate)} of it estimated`,
       without(priced, "price"),
     ),
   );

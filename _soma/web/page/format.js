@@ -63,10 +63,13 @@ function duration(seconds) {
 
 // Calls in the shape of the totals: `counted` ones reported their tokens, and `priced` ones have a cost or an estimate.
 function summed(calls) {
-  const sums = ["input", "output", "cost", "estimate"].map((name) => [name, total(calls.map((call) => call[name]))]);
+  const sum = (name, among = calls) => total(among.map((call) => call[name]));
+  const isUsd = (call) => call.is_estimate_usd ?? !state.data.has_prices; // an old record does not say
+  const own = calls.filter((call) => !isUsd(call));
+  const costs = { cost: sum("cost"), estimate: sum("estimate", own), estimate_usd: sum("estimate", calls.filter(isUsd)) };
   const counted = calls.filter((call) => call.input !== null).length;
   const priced = calls.filter((call) => call.cost !== null || call.estimate !== null).length;
-  return { calls: calls.length, counted, priced, ...Object.fromEntries(sums) };
+  return { calls: calls.length, counted, priced, input: sum("input"), output: sum("output"), ...costs };
 }
 
 // A figure that some calls did not report is marked "≥", and one that holds an estimate "≈".
@@ -74,16 +77,17 @@ function tokens({ calls, counted }, number) {
   return counted ? `${counted < calls ? "≥" : ""}${compact(number)}` : "";
 }
 
-function costOf({ calls, priced, cost, estimate }) {
-  const isMixed = state.data.has_prices && estimate;
-  const sum = isMixed ? [cost && money(cost), estimated(estimate)].filter(Boolean).join(" + ") : money(cost + estimate);
-  return priced ? `${priced < calls ? "≥" : estimate ? "≈" : ""}${sum}` : "";
+function costOf({ calls, priced, cost, estimate, estimate_usd }) {
+  const mark = priced < calls ? "≥" : estimate || estimate_usd ? "≈" : "";
+  return priced ? `${mark}${amounts(cost + estimate_usd, estimate)}` : "";
 }
 
-// Providers count in dollars. SOMA_PRICES may be in any currency, for which "¤" stands, so the two are never added.
-const estimated = (number) => money(number, state.data.has_prices ? "¤" : "$");
+// Providers and genai-prices count in dollars. SOMA_PRICES may be in any currency, "¤", so the two are never added.
+function amounts(dollars, own) {
+  return [(dollars || !own) && money(dollars, "$"), own && money(own, "¤")].filter(Boolean).join(" + ");
+}
 
-function money(number, sign = "$") {
+function money(number, sign) {
   const digits = number < 1 ? { maximumSignificantDigits: 3 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
   return `${sign}${number.toLocaleString("en", digits)}`;
 }
