@@ -118,7 +118,7 @@ class StreamError(SomaError):
             declined=isinstance(report, dict) and report.get("outcome") == "declined",
         )
         self._take_meaning(reported, 200)
-        if self.meaning:
+        if self.meaning and self.meaning.wording:
             self.said = reported.wording or self.meaning.wording
         self.server_acted = isinstance(report, dict) and "server_acted" in str(report.get("reasons"))
 
