@@ -29,11 +29,11 @@ class Meaning:
 
     status: int
     code: str
-    wording: str
-    """For a provider that gives none."""
-    labels: str
+    wording: str = ""
+    """For a provider that gives none. Where this is empty, a provider's words from inside a 200 stay hidden."""
+    labels: str = ""
     """A pattern for a type or a code."""
-    phrases: str
+    phrases: str = ""
     """A pattern for a message. It is narrower than that for labels, since a message may quote the request."""
     statuses: tuple[int, ...] = ()
     """Those that mean it by themselves."""
@@ -81,6 +81,13 @@ RATE_LIMIT = Meaning(
     phrases=r"rate.limit(ed| (reached|exceeded))|exceeded [^.]{0,40}rate.limit|too many requests",
     statuses=(429,),
 )
+# Not `invalid_request_error`, which servers also write for failures of their own that a fallback would cure.
+_REQUESTS_FAULT = re.compile(
+    r"(invalid|invalid_base64|empty|unsupported|failed_to_download)_image[a-z_]{0,20}"
+    r"|image_((file_)?too_(large|small)|file_not_found|parse_error)"
+    r"|invalid_(value|type)|(unknown|unsupported|missing_required)_(parameter|value)|data_residency_mismatch"
+)
+"""The codes that mean a 400, each of which clients get as it is."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +137,8 @@ class ProviderError:
         found = [one for one in meanings if re.search(one.labels, labels, re.IGNORECASE)]
         found += [one for one in meanings if re.search(one.phrases, text, re.IGNORECASE)]
         found += [one for one in meanings if statuses.intersection(one.statuses)]
+        codes = (code for layer in self._layers if isinstance(code := layer.get("code"), str))
+        found += [Meaning(400, code) for code in codes if _REQUESTS_FAULT.fullmatch(code)]
         return next(iter(found), None)
 
     def rejected(self) -> Rejected | None:

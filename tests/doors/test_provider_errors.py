@@ -1,9 +1,12 @@
 """A provider's error keeps its meaning at every door, whether it came as a status, inside a 200 or through a router."""
 
 import json
+from typing import get_args
 
 import pytest
+from openai.types.responses import ResponseError
 
+from _soma.errors import StreamError
 from _soma.provider_errors import BLOCK, OVERFLOW, QUOTA, RATE_LIMIT, ProviderError
 from tests.doors.talk import HELLO, events_in, raw, raw_json
 from tests.support.proxy import PERSON, WEATHER
@@ -50,6 +53,8 @@ def routed(inner, code=502):
         (500, {"message": "failed to allocate a context size of 131072"}, None),
         (200, {"code": 400, "message": "Token limit reached"}, None),
         (400, {"message": "Unknown parameter: 'safety_identifier'."}, None),
+        (500, {"code": "invalid_request_error", "type": "internal_error"}, None),
+        (200, {"code": "image_generation_failed"}, None),
         (500, routed("{not JSON"), None),
         (500, routed("[" * 100_000), None),
         (500, {"code": 10**5000, "message": ["odd"], "metadata": 5, "details": "none"}, None),
@@ -124,6 +129,25 @@ def test_other_words_inside_a_200_stay_hidden(start_proxy, upstream, way):
     upstream.script(target=reply({"code": "busy", "message": "Private words."}))
     answer = start_proxy(TARGET_PROTOCOL=protocol).chat()
     assert (answer.error, "Private" in answer.response.text) == ((502, "target_stream_error"), False)
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_fault_in_the_request_is_a_400_that_no_fallback_is_asked_for(start_proxy, start_upstream, upstream, way):
+    (protocol, reply), spare = WAYS[way], start_upstream().script(target=says("Spare."))
+    upstream.script(target=reply({"code": "invalid_image", "message": "Private words."}))
+    proxy = start_proxy(TARGET_PROTOCOL=protocol, TARGET_FALLBACK_1_URL=spare.url)
+    for route in ROUTES:
+        response = post(proxy, route, stream=True)
+        error = response.json()["error"]
+        assert (response.status_code, error["code"], error["type"]) == (400, "invalid_image", "invalid_request_error")
+        assert ("Private" in response.text) == ("status" in way)
+    assert (len(upstream.seen), spare.seen) == (len(ROUTES), [])
+
+
+@pytest.mark.parametrize("code", get_args(ResponseError.model_fields["code"].annotation))
+def test_of_the_codes_of_a_failed_response_only_the_servers_own_faults_are_resent(code):
+    resent = {"server_error": 502, "vector_store_timeout": 502, "rate_limit_exceeded": 429}
+    assert StreamError(failed({"code": code})).status == resent.get(code, 400)
 
 
 @pytest.mark.parametrize("words", ERRORS)
