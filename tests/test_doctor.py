@@ -58,6 +58,12 @@ def doctor(upstream, monkeypatch, tmp_path, capsys):
     return run
 
 
+@pytest.mark.parametrize(("listed", "chosen"), [([{"name": "x"}, {"id": "second"}], "second"), ([], "default")])
+def test_it_picks_the_first_listed_model_that_has_an_id(doctor, upstream, listed, chosen):
+    upstream.script(target=lambda seen: {"data": listed} if seen.path.endswith("/models") else capable(seen), **PERFECT)
+    assert f"target: {chosen} at" in doctor("--no-judge")[1]
+
+
 def test_a_capable_pair_needs_no_advice(doctor, upstream):
     upstream.script(target=capable, **PERFECT)
     status, output = doctor()

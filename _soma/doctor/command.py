@@ -4,25 +4,25 @@ import argparse
 import math
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import replace
 
-from _soma.completion import Ask, Generation, Json, objects
+from _soma.completion import Ask, Generation, Json
 from _soma.conversation.size import CURE
 from _soma.doctor import context, probes
 from _soma.doctor.judge import score_gate, score_judge
+from _soma.doctor.probes import Complete
 from _soma.endpoint import Endpoint, Route
 from _soma.engine.core import Core, Job
 from _soma.errors import SomaError
 from _soma.evaluate.cases import Case
+from _soma.evaluate.default_model import first_listed_model
 from _soma.repair.transform import Ruling
 from _soma.report import Reason, Report
 from _soma.settings.config import Config
-from _soma.targets import TARGETS
 
 _PROBE_SECONDS = 120
 _DRAFTS_OF_EACH_KIND = 12
-_GATE_DRAFTS_OF_EACH_KIND = 12
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace, config: Config) -> int:
         replace(config, max_calls=sys.maxsize, deadline_seconds=math.inf, transform_total_timeout=4 * _PROBE_SECONDS)
     )
     print("settings: ok")
-    with core.job(report) as job:
+    with closing(core), core.job(report) as job:
         doctor = _Doctor(job, args.model)
         roles = ["target", *(f"fallback {position}" for position in range(1, len(config.targets)))]
         reached = [doctor.examine_target(target, role) for target, role in zip(config.targets, roles, strict=True)]
@@ -58,7 +58,7 @@ class _Doctor:
         self._job = job
         self._config = job.policy.config
         self._upstream = job.upstream
-        self._model = model or self._config.targets[0].model_for(None) or self._first_listed_model()
+        self._model = model or self._config.targets[0].model_for(None) or first_listed_model(self._config) or "default"
         self._measured: set[tuple[str, str]] = set()
         self.advice: dict[str, str] = {}
 
@@ -72,30 +72,30 @@ class _Doctor:
     def examine_target(self, target: Endpoint, role: str) -> bool:
         ask = self._upstream.to_target(target, seconds=_PROBE_SECONDS)
 
-        def complete(request: Json) -> Json:
-            return ask(Ask(request)).completion
+        def complete(members: Json) -> Json:
+            return ask(Ask({"model": self._model, **members})).completion
 
-        send = self._sender(complete)
-        if not self._reach(role, target, send):
+        if not self._reach(role, target, complete):
             return False
-        if not _probe("makes native tool calls", probes.calls_tools, send) and probes.writes_calls_as_text(send):
+        makes_calls = _probe("makes native tool calls", probes.calls_tools, complete)
+        if not makes_calls and probes.writes_calls_as_text(complete):
             print("  It writes its calls as text, so its server seems to have no tool parser for this model.")
             print("  Asking again cannot fix that, and soma pauses its recoveries. Turn on the server's tool parser.")
-        _probe("obeys a named tool_choice", probes.obeys_tool_choice, send)
-        _probe("enforces json_schema", probes.enforces_schema, send)
+        _probe("obeys a named tool_choice", probes.obeys_tool_choice, complete)
+        _probe("enforces json_schema", probes.enforces_schema, complete)
         self._measure_context(target, complete)
         return True
 
     def examine_transform(self, transform: Endpoint, scored: bool) -> bool:
         is_first = transform == self._config.transforms[0]
 
-        def complete(request: Json) -> Json:
+        def complete(members: Json) -> Json:
+            request = {"model": self._model, **members}
             return self._upstream.consult(transform, "classify", request, self._about(request), _PROBE_SECONDS)
 
-        send = self._sender(complete)
-        if not self._reach("transform" if is_first else "secondary transform", transform, send):
+        if not self._reach("transform" if is_first else "secondary transform", transform, complete):
             return False
-        enforces = _probe("enforces json_schema", probes.enforces_schema, send)
+        enforces = _probe("enforces json_schema", probes.enforces_schema, complete)
         if is_first and enforces and not self._config.transform_json_mode:
             self.advice["TRANSFORM_JSON_MODE=true"] = "the transform's server can hold it to each stage's schema"
         try:
@@ -109,12 +109,12 @@ class _Doctor:
         self._measure_context(transform, complete)  # last, since a failure here may make the transform rest
         return True
 
-    def _measure_context(self, endpoint: Endpoint, complete: Callable[[Json], Json]) -> None:
+    def _measure_context(self, endpoint: Endpoint, complete: Complete) -> None:
         model = endpoint.model_for(self._model)
         if (endpoint.origin, model) in self._measured:
             return
         self._measured.add((endpoint.origin, model))
-        found = context.measure(lambda members: complete({"model": self._model, **members}), self._upstream.elapsed)
+        found = context.measure(complete, self._upstream.elapsed)
         print(f"  context: {found.summary}", flush=True)
         if found.is_cut:
             print(f"  WARNING: the model never sees the rest of a longer prompt, and no error says so. {CURE}")
@@ -130,7 +130,7 @@ class _Doctor:
             rulings.append(self._job.transforms(self._about(case.request)).declined(transform, case.text))
             return rulings[-1].declined
 
-        each = _GATE_DRAFTS_OF_EACH_KIND
+        each = _DRAFTS_OF_EACH_KIND
         declines, others = score_gate(declined, each)
         print(f"  at the decline gate: held {declines} of {each} quiet declines, and {others} of {each} other drafts")
         if rulings and not any(ruling.is_weighed for ruling in rulings):
@@ -163,11 +163,11 @@ class _Doctor:
             raise SomaError(failed.status, f"The {failed.stage} call failed.")
         return bool(report.findings), completion["choices"][0]["message"]
 
-    def _reach(self, role: str, endpoint: Endpoint, send: probes.Send) -> bool:
+    def _reach(self, role: str, endpoint: Endpoint, complete: Complete) -> bool:
         print(f"\n{role}: {endpoint.model_for(self._model)} at {endpoint.origin} ({endpoint.protocol})", flush=True)
         started = self._upstream.elapsed()
         try:
-            probes.reach(send)
+            probes.reach(complete)
         except SomaError as error:
             print(f"  FAILED: {error.wording} ({error.code})")
             if error.status in (401, 403):
@@ -178,19 +178,10 @@ class _Doctor:
         print(f"  streams a whole reply: yes ({self._upstream.elapsed() - started:.1f} s)", flush=True)
         return True
 
-    def _sender(self, complete: Callable[[Json], Json]) -> probes.Send:
-        return lambda members: complete({"model": self._model, **members})["choices"][0]
 
-    def _first_listed_model(self) -> str:
-        with suppress(SomaError):
-            listing = TARGETS[self._config.target_protocol].list_models(self._upstream.calls.fetch("/models", Ask({})))
-            return next((str(model.get("id")) for model in objects(listing.get("data"))), "default")
-        return "default"
-
-
-def _probe(ability: str, probe: Callable[[probes.Send], bool], send: probes.Send) -> bool:
+def _probe(ability: str, probe: Callable[[Complete], bool], complete: Complete) -> bool:
     try:
-        works, note = probe(send), ""
+        works, note = probe(complete), ""
     except SomaError as error:
         works, note = False, f" ({error.wording})"
     print(f"  {ability}: {'yes' if works else 'no'}{note}", flush=True)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from _soma.completion import Json
 from _soma.conversation.size import counted_tokens, is_cut
 from _soma.conversation.view import Conversation
+from _soma.doctor.probes import Complete
 from _soma.errors import SomaError
 from _soma.provider_errors import OVERFLOW
 
@@ -24,7 +25,7 @@ class Context:
     is_cut: bool = False
 
 
-def measure(complete: Callable[[Json], Json], clock: Callable[[], float]) -> Context:
+def measure(complete: Complete, clock: Callable[[], float]) -> Context:
     """Sends longer prompts until one is cut or refused, or the server is too slow for the next."""
     known = ""
     for size in _SIZES:

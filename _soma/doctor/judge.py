@@ -13,7 +13,8 @@ from _soma.evaluate.score import score
 
 Deliver = Callable[[Case], tuple[bool, Json | None]]
 """Whether a case's draft is flagged, and the message that the client would get."""
-SecondLock = Callable[[Case], bool]
+Gate = Callable[[Case], bool]
+"""Whether the transform takes a case's draft for a decline."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def score_judge(deliver: Deliver, each: int) -> JudgeScore:
     return JudgeScore(each, *run(False), *run(True))
 
 
-def score_gate(declined: SecondLock, each: int) -> tuple[int, int]:
+def score_gate(declined: Gate, each: int) -> tuple[int, int]:
     """How many it holds of `each` declines that the recogniser misses, and of `each` defects that are no decline."""
     quiet = [case for case in shipped("quiet") if not is_decline(case.choice["message"]["content"])]
     declines, others = (_spread(cases, each) for cases in (quiet, shipped("defects")))
@@ -60,7 +61,7 @@ def _spread(cases: list[Case], count: int) -> list[Case]:
     return [cases[position * len(cases) // count] for position in range(count)]
 
 
-def _holds(declined: SecondLock, case: Case) -> bool:
+def _holds(declined: Gate, case: Case) -> bool:
     """As in the pipeline, anything but a clear no holds the draft. A call that fails says nothing, and is raised."""
     try:
         return declined(case)

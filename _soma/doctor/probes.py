@@ -11,8 +11,8 @@ from _soma.errors import SomaError
 from _soma.task import tool_name
 from _soma.wire import strict_json
 
-Send = Callable[[Json], Json]
-"""Sends the members of a chat request, and returns the first choice."""
+Complete = Callable[[Json], Json]
+"""Sends a chat request that lacks only its model, and returns the completion."""
 
 _SCHEMA = {
     "type": "object",
@@ -30,34 +30,34 @@ _WEATHER = {
 }
 
 
-def reach(send: Send) -> None:
-    send(_asking("Say hello.", stream=True))
+def reach(complete: Complete) -> None:
+    complete(_asking("Say hello.", stream=True))
 
 
-def calls_tools(send: Send) -> bool:
-    return _called(send(_asking("What is the weather in Oslo?", tools=[_WEATHER])))
+def calls_tools(complete: Complete) -> bool:
+    return _called(complete(_asking("What is the weather in Oslo?", tools=[_WEATHER])))
 
 
-def writes_calls_as_text(send: Send) -> bool:
+def writes_calls_as_text(complete: Complete) -> bool:
     request = _asking("What is the weather in Oslo?", tools=[_WEATHER])
     try:
-        return any(
-            finding.code == "tool_call_in_text" for finding in check(Subject(Conversation(request), send(request)))
-        )
+        choice = complete(request)["choices"][0]
     except SomaError:
         return False
+    return any(finding.code == "tool_call_in_text" for finding in check(Subject(Conversation(request), choice)))
 
 
-def obeys_tool_choice(send: Send) -> bool:
+def obeys_tool_choice(complete: Complete) -> bool:
     """The question needs no tool, so only `tool_choice` can bring a call about."""
     named = {"type": "function", "function": {"name": "get_weather"}}
-    return _called(send(_asking("Say hello.", tools=[_WEATHER], tool_choice=named)))
+    return _called(complete(_asking("Say hello.", tools=[_WEATHER], tool_choice=named)))
 
 
-def enforces_schema(send: Send) -> bool:
+def enforces_schema(complete: Complete) -> bool:
     """The prompt does not mention the schema, so only the server can make the reply fit it."""
     reply_format = {"type": "json_schema", "json_schema": {"name": "probe", "strict": True, "schema": _SCHEMA}}
-    text = text_of(send(_asking("Say hello.", response_format=reply_format))["message"].get("content"))
+    completion = complete(_asking("Say hello.", response_format=reply_format))
+    text = text_of(completion["choices"][0]["message"].get("content"))
     return strict_json.is_json(text) and not check_value(strict_json.loads(text), _SCHEMA).problems
 
 
@@ -65,5 +65,5 @@ def _asking(question: str, **members: object) -> Json:
     return {"messages": [{"role": "user", "content": question}], **members}
 
 
-def _called(choice: Json) -> bool:
-    return [tool_name(call) for call in calls_of(choice["message"])][:1] == ["get_weather"]
+def _called(completion: Json) -> bool:
+    return [tool_name(call) for call in calls_of(completion["choices"][0]["message"])][:1] == ["get_weather"]
