@@ -49,3 +49,24 @@ def start_redis(spawn):
 @pytest.fixture(params=["sqlite", "redis"])
 def store_url(request, start_redis, tmp_path):
     return start_redis()[1] if request.param == "redis" else f"sqlite:///{tmp_path}/store.db"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A script error, or anything that the page's policy blocks, fails the test."""
+    page, problems = browser.new_page(), []
+    pytest.importorskip("playwright.sync_api").expect.set_options(timeout=20_000)
+    page.on("pageerror", problems.append)
+    page.on("console", lambda message: "Failed to load resource" in message.text or problems.append(message.text))
+    yield page
+    page.close()
+    assert problems == []
