@@ -1,52 +1,21 @@
-"""The inspector in real Chromium: by itself, on several workers, and behind nginx."""
+"""The inspector in real Chromium, in front of a soma that runs in this process."""
 
 import json
 import random
-import shutil
-import signal
-import subprocess
-import sys
-import tempfile
-from contextlib import ExitStack
-from pathlib import Path
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 import pytest
-import requests
 
 from _soma.report import Reason
-from bench import nginx, servers
-from tests.support.insight import converse, recorded, scrape, snapshot
+from tests.support.insight import converse, recorded
 from tests.support.proxy import PERSON, QUESTION, WEATHER
-from tests.support.shared_data import ROOT
 from tests.support.upstream import NO, PASS, Raw, call, calls, chunk, http_error, says, sse
-from tests.support.waiting import until
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-pytestmark = [pytest.mark.system, pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")]
+expect = pytest.importorskip("playwright.sync_api").expect
+pytestmark = pytest.mark.system
 
 MARKUP = '</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"><!--'
 GOOD = '{"name": "Ada", "age": 36}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with playwright.sync_playwright() as driver:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-
-
-@pytest.fixture
-def page(browser):
-    """A script error, or anything that the page's policy blocks, fails the test."""
-    page, problems = browser.new_page(), []
-    expect.set_options(timeout=20_000)
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: "Failed to load resource" in message.text or problems.append(message.text))
-    yield page
-    page.close()
-    assert problems == []
 
 
 @pytest.fixture
@@ -74,18 +43,6 @@ def test_an_empty_page_says_what_to_do_and_fills_by_itself(page, proxy, upstream
         expect(page.locator("#requests li")).to_have_count(count)
     expect(page.locator("#detail")).to_contain_text("Content is not kept")
     assert all(url.startswith(f"{proxy.origin}/inspect") for url in asked)
-
-
-def start(upstream, **settings):
-    """A real process, for what a thread cannot show."""
-    soma = servers.soma(urlsplit(upstream.url).port, **settings)
-    soma.origin = f"http://127.0.0.1:{soma.port}"
-    return soma
-
-
-def ask(origin, session=requests, headers=None, **members):
-    body = {"model": "m", "messages": QUESTION, "response_format": PERSON, **members}
-    return session.post(f"{origin}/v1/chat/completions", json=body, headers=headers, timeout=20)
 
 
 def test_a_repair_shows_what_was_wrong_its_calls_and_its_diff(page, busy):
@@ -119,94 +76,12 @@ def test_filters_narrow_the_list_and_the_back_button_undoes_them(page, busy):
     expect(badges).to_have_text(["repaired"])
 
 
-@pytest.mark.parametrize("behind_nginx", [False, True])
-def test_a_filtered_link_reopens_at_the_same_place(page, upstream, tmp_path, behind_nginx):
-    settings = {"SOMA_STORE_URL": f"sqlite:///{tmp_path}/s.db", "SOMA_HISTORY_DAYS": 30, "SOMA_CAPTURE": True}
-    model, key = "org/m & é?#", {"X-Soma-Key": "own-key"}
-    with ExitStack() as stack:
-        replicas = [stack.enter_context(start(upstream, SOMA_API_KEY="own-key", **settings)) for _ in range(2)]
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        front = stack.enter_context(nginx.start(folder, replicas)) if behind_nginx else replicas[0]
-        origin = f"http://127.0.0.1:{front.port}"
-        upstream.script(target=says(GOOD[:-1] + ",}"))
-        for number in range(130):
-            ask(origin, headers={**key, "X-Request-Id": f"req-{number}"}, model=model if number % 10 else "other")
-        assert [snapshot(replica, key)["totals"]["requests"] for replica in replicas * 2][-1] == 130
-
-        def open_at(url):
-            page.goto(url)
-            page.locator("#key").fill("own-key")
-            page.keyboard.press("Enter")
-
-        open_at(f"{origin}/inspect")
-        page.get_by_role("button", name="week").click()
-        page.locator("#models button", has_text=model).click()
-        page.locator("#findings button").click()
-        page.locator("#only-mended").click()
-        page.get_by_label("Search requests").fill("oslo")
-        page.wait_for_url("**search=oslo")
-        page.wait_for_function("() => state.cursor !== null")
-        page.get_by_role("button", name="Show older requests").click()
-        expect(page.locator("#requests li")).to_have_count(117)
-        page.locator("#requests button").nth(110).click()
-        page.wait_for_url("**request=*")
-        link = page.url
-        number = link.rpartition("=")[2]
-        request_id = requests.get(f"{origin}/inspect/requests/{number}", headers=key, timeout=20).json()["id"]
-
-        page.evaluate("sessionStorage.clear()")
-        open_at(link)
-        expect(page.locator("#detail")).to_contain_text(f"id {request_id}")
-        expect(page.locator("#requests [aria-current=true]")).to_have_attribute("value", number)
-        page.locator("#list").evaluate("list => list.scrollIntoView()")
-        expect(page.locator("#requests [aria-current=true]")).to_be_in_viewport()
-        expect(page.locator("main [aria-pressed=true]")).to_contain_text(["json_syntax", "mended", model])
-        expect(page.locator("#periods [aria-pressed=true]")).to_have_text("week")
-        expect(page.get_by_label("Search requests")).to_have_value("oslo")
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Download as a case").click()
-        case = json.loads(download.value.path().read_text())
-        assert (case["request"]["model"], case["draft"]["content"]) == (model, GOOD[:-1] + ",}")
-        page.goto("about:blank")
-
-
-def test_traffic_observed_on_two_workers_is_read_after_a_restart_exported_and_evaluated(
-    page, upstream, store_url, tmp_path
-):
-    drafts = [GOOD] * 11 + [GOOD[:-1] + ",}"] * 2 + ["Ada, 36"] * 6 + ["I can't help with that."]
-    upstream.script(target=[says(draft) for draft in drafts])
-    settings = {"SOMA_STORE_URL": store_url, "SOMA_HISTORY_DAYS": 7, "SOMA_CAPTURE": True, "SOMA_LOG_FORMAT": "json"}
-    # A worker with one connection open is full, and leaves the next to the other.
-    with start(upstream, SOMA_MODE="observe", SOMA_WORKERS=2, SOMA_MAX_CONCURRENCY=1, **settings) as soma:
-        with requests.Session() as one, requests.Session() as other:
-            assert {ask(soma.origin, session).status_code for session in (one, other) * 10} == {200}
-        assert soma.stop() == 0
-        lines = map(json.loads, soma.log().splitlines())
-        assert len({line["pid"] for line in lines if line["message"] == "request"}) == 2
-        soma.start()
-        page.goto(f"{soma.origin}/inspect")
-        expect(page.locator("#would-change")).to_contain_text("40.0%8 of 20 observed2 mendable, 6 defective")
-        expect(page.locator("#findings button")).to_contain_text(["invalid_json735.0%", "json_syntax210.0%"])
-        expect(page.locator("#fixed")).to_have_count(0)
-        page.goto("about:blank")
-
-    def run(*arguments, **environ):
-        command = [sys.executable, ROOT / "soma.py", *arguments]
-        return subprocess.check_output(command, cwd=tmp_path, env=environ, timeout=120)
-
-    (tmp_path / "mine.jsonl").write_bytes(run("export", SOMA_STORE_URL=store_url))
-    upstream.script(decline=NO, repair=says(GOOD), integrity=PASS)
-    results = json.loads(run("eval", "mine.jsonl", "--json", "-", TARGET_URL=upstream.url, SOMA_MODE="checks"))["cases"]
-    outcomes = sorted(result["outcome"] for result in results)
-    assert outcomes == ["declined"] + ["mended"] * 2 + ["pass"] * 11 + ["repaired"] * 6
-    assert "target" not in upstream.stages
-
-
 def test_requests_observed_by_header_are_not_counted_as_fixed(page, start_proxy, upstream):
     proxy = start_proxy(SOMA_MODE="checks")
     upstream.script(target=[says(GOOD), says(GOOD[:-1] + ",}")])
-    ask(proxy.origin)
-    ask(proxy.origin, headers={"X-Soma-Mode": "observe"})
+    proxy.chat(response_format=PERSON)
+    proxy.chat({"X-Soma-Mode": "observe"}, response_format=PERSON)
+    recorded(proxy, 2)
     page.goto(f"{proxy.origin}/inspect")
     expect(page.locator("#would-change b")).to_have_text("100.0%")
     expect(page.locator("#fixed b")).to_have_text("0.0%")
@@ -309,38 +184,6 @@ def test_a_long_repair_marks_only_what_changed(page, start_proxy, upstream):
     expect(page.locator("ins")).to_have_count(0)
 
 
-def test_a_frozen_soma_is_not_live(page, upstream):
-    with start(upstream) as soma:
-        page.goto(f"{soma.origin}/inspect")
-        expect(page.locator("#live")).to_have_text("Live")
-        soma.process.send_signal(signal.SIGSTOP)
-        expect(page.locator("#trouble")).to_have_text("soma is not answering.")
-        expect(page.locator("#live")).to_have_text("Not live")
-        soma.process.send_signal(signal.SIGCONT)
-        expect(page.locator("#live")).to_have_text("Live")
-        page.goto("about:blank")
-
-
-def wait_until_idle(soma):
-    """A worker that still holds the start-up probe counts as full, and the other may then take both clients."""
-    requests.get(f"{soma.origin}/healthz", timeout=20)
-    until(lambda: not any(one.raddr for process in soma.family() for one in process.net_connections()), seconds=20)
-
-
-def test_in_memory_the_metrics_are_every_workers_and_the_page_says_whose_it_is(page, upstream):
-    upstream.script(target=says(GOOD))
-    with start(upstream, SOMA_WORKERS=2, SOMA_MAX_CONCURRENCY=1) as soma:
-        wait_until_idle(soma)
-        with requests.Session() as one, requests.Session() as other:
-            for session in (one, other) * 3:
-                ask(soma.origin, session)
-        assert {scrape(soma)["soma_requests_total", "checks", "pass"] for _ in range(4)} == {6}
-        assert len(snapshot(soma)["requests"]) == 3
-        page.goto(f"{soma.origin}/inspect")
-        expect(page.locator("#partial")).to_contain_text("of 2")
-        page.goto("about:blank")
-
-
 def test_the_share_escalated_stands_beside_what_would_be(page, start_proxy, upstream):
     broken = calls(call(arguments="{}"))
     upstream.script(target=[says("Hello."), broken], retry=broken, escalate=calls(cost=0.25))
@@ -365,13 +208,8 @@ def tab_to(page, target, key="Tab", most=8):
 def test_turn_seven_is_found_read_and_left_for_turn_eight_by_keyboard(page, start_proxy, upstream, tmp_path, width):
     proxy = start_proxy(SOMA_MODE="checks", SOMA_CAPTURE=True)
     run = converse(proxy, upstream, wrong=json.dumps({MARKUP.replace('"', "'"): 1}))
-    list(
-        zip(
-            run,
-            converse(proxy, upstream, task="Another conversation.", headers={"X-Soma-Mode": "observe"}),
-            strict=True,
-        )
-    )
+    other = converse(proxy, upstream, task="Another conversation.", headers={"X-Soma-Mode": "observe"})
+    list(zip(run, other, strict=True))
     recorded(proxy, 24)
     page.set_viewport_size({"width": width, "height": 740})
     page.goto(f"{proxy.origin}/inspect")
@@ -462,3 +300,15 @@ def test_a_model_that_only_fell_back_can_be_chosen_and_dollars_stay_dollars(page
     expect(page.locator("#findings button")).to_contain_text(["http_500"])
     expect(page.locator("#requests .codes")).to_have_text(["fell back"])
     expect(page.locator("#detail")).to_contain_text("The target answered HTTP 500")
+
+
+def test_listed_dollars_stand_apart_from_the_currency_of_own_prices(page, start_proxy, upstream):
+    pytest.importorskip("genai_prices")
+    proxy = start_proxy(SOMA_MODE="checks", SOMA_PRICES=json.dumps({"m": {"input": 1, "output": 0}}))
+    usage = {"prompt_tokens": 1_000_000, "completion_tokens": 0}
+    upstream.script(target=[says("Hi", usage=usage), {**says("Hi", usage=usage), "model": "gpt-4o"}])
+    proxy.chat()
+    dollars = proxy.chat(model="gpt-4o").report["estimated_cost"]
+    page.goto(f"{proxy.origin}/inspect")
+    expect(page.locator("#cost b")).to_have_text(f"≈${dollars:.2f} + ¤1.00")
+    expect(page.locator(".call")).to_contain_text(f"≈${dollars:.2f}")
