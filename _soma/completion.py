@@ -1,8 +1,8 @@
 """The vocabulary that doors, targets and repair share: requests, completions and messages in OpenAI's chat shape."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
@@ -72,6 +72,9 @@ class Ask:
 
     def native_in(self, protocol: str) -> Native | None:
         return self.native if self.native and self.native.protocol == protocol else None
+
+    def with_messages(self, messages: list[Json]) -> Self:
+        return replace(self, chat={**self.chat, "messages": messages})
 
 
 @dataclass(frozen=True)
