@@ -94,7 +94,7 @@ class BlockWriter(ABC):
             else:
                 head.append(gone)
                 unmatched[kind] = unmatched.get(kind, "") + "".join(self._words(gone))
-        return head + list(self._less(rest, unmatched))
+        return head + list(self._beyond(rest, unmatched))
 
     def _is_open_to(self, piece: Piece) -> bool:
         return (piece[0] == "content") is (self._gone[-1]["type"] == self.text_type)
@@ -108,13 +108,13 @@ class BlockWriter(ABC):
             return
         steps = self._unwritten(blocks)
         closing = len(self._words(blocks[-1])) - len(self._written(blocks[-1]))
-        end, words = _stops(steps)[-1 - closing]
+        end, words = _live_words(steps)[-1 - closing]
         yield from _events(steps[: end + 1], size)
-        is_at_the_end = sum(len(self.holders(block)) for block in sketch) == self._begun_in(released)
+        is_at_the_end = sum(len(self.holders(block)) for block in sketch) == self._count_begun(released)
         self._gone, self._open = blocks, words if is_at_the_end else None
         self.last_words = words
 
-    def _begun_in(self, blocks: list[Json]) -> int:
+    def _count_begun(self, blocks: list[Json]) -> int:
         """How many of their holders come no later than their last words."""
         words = [text for block in blocks for text in self._words(block)]
         return max((count for count, text in enumerate(words, 1) if text), default=0)
@@ -143,12 +143,13 @@ class BlockWriter(ABC):
         if not self._gone:
             return steps
         written = self._written(self._gone[-1])
-        place, words = _stops(steps)[len(written) - 1]
+        place, words = _live_words(steps)[len(written) - 1]
         return [replace(words, text=words.text[len(written[-1]) :]), *steps[place + 1 :]]
 
     def _continues(self, gone: Json, block: Json) -> bool:
         is_open, words = gone is self._gone[-1], self._words(block)
-        if not _is_servers(_seal(block)) and (_is_servers(_seal(gone)) or not (is_open or _seal(gone) == _seal(block))):
+        old, new = _signature(gone), _signature(block)
+        if not _is_servers(new) and (_is_servers(old) or not (is_open or old == new)):
             return False
         if not is_open:
             return words == self._words(gone)
@@ -159,9 +160,9 @@ class BlockWriter(ABC):
 
     def _deltas(self, block: Json) -> list[Json]:
         """An empty delta for each of its holders, which says what kind of part that is, and where."""
-        return [words.event("") for _, words in _stops([*self.steps(0, {**block, "id": ""})])]
+        return [words.event("") for _, words in _live_words([*self.steps(0, {**block, "id": ""})])]
 
-    def _less(self, blocks: list[Json], gone: dict[str, str]) -> Iterator[Json]:
+    def _beyond(self, blocks: list[Json], gone: dict[str, str]) -> Iterator[Json]:
         """What blocks hold beyond these words. One with none left stays only for a token that came too late."""
         for block in blocks:
             kind, kept = block["type"], []
@@ -172,7 +173,7 @@ class BlockWriter(ABC):
                 is_continued = kind == self.text_type or text.startswith(gone[kind])
                 kept.append(text[len(gone[kind]) :] if is_continued else "")
                 gone[kind] = gone[kind][len(text) :]
-            if any(kept) or carry.holds_anything(_seal(block)) or (kind == self.text_type and not kept):
+            if any(kept) or carry.holds_anything(_signature(block)) or (kind == self.text_type and not kept):
                 yield without(self._worded(block, kept), "id")
 
     def _words(self, block: Json) -> list[str]:
@@ -180,7 +181,7 @@ class BlockWriter(ABC):
 
     def _written(self, block: Json) -> list[str]:
         """Of the last block to have gone: its words, less the parts that have not begun."""
-        return self._words(block)[: self._begun_in([block])]
+        return self._words(block)[: self._count_begun([block])]
 
     def _worded(self, block: Json, words: list[str]) -> Json:
         if words == self._words(block):
@@ -191,7 +192,7 @@ class BlockWriter(ABC):
         return copy
 
 
-def _stops(steps: list[Step]) -> list[tuple[int, Words]]:
+def _live_words(steps: list[Step]) -> list[tuple[int, Words]]:
     return [(place, step) for place, step in enumerate(steps) if isinstance(step, Words) and step.is_live]
 
 
@@ -203,9 +204,9 @@ def _events(steps: list[Step], size: int) -> Iterator[Json]:
             yield step
 
 
-def _seal(block: Json) -> str:
+def _signature(block: Json) -> str:
     return text_of(block.get("signature") or block.get("encrypted_content"))
 
 
-def _is_servers(seal: str) -> bool:
-    return bool(seal) and not seal.startswith(carry.PREFIX)
+def _is_servers(signature: str) -> bool:
+    return bool(signature) and not signature.startswith(carry.PREFIX)

@@ -5,9 +5,11 @@ from typing import Self
 
 from _soma.completion import Json, Notes, is_text, member, without
 from _soma.errors import SomaError, UpstreamError
-from _soma.provider_errors import OVERFLOW, QUOTA
+from _soma.provider_errors import OVERFLOW, QUOTA, RATE_LIMIT, Meaning
+from _soma.report import Report
 
 _CHAT_MEMBERS = ("id", "object", "created", "model", "choices", "usage", "system_fingerprint", "service_tier")
+_OPENAI_TYPES: dict[Meaning | None, str] = {QUOTA: "insufficient_quota", RATE_LIMIT: "rate_limit_error"}
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,21 @@ def extras(completion: Json) -> Json:
     return without(completion, *_CHAT_MEMBERS)
 
 
+def native_reply(notes: Notes, protocol: str) -> Json | None:
+    """The reply as its target wrote it, if that was in this protocol."""
+    return notes.native.body if notes.native and notes.native.protocol == protocol else None
+
+
 def unknown_finish(choice: Json, notes: Notes) -> Json:
     """The server's own word for an ending that no protocol of a door has a word for."""
     return {"native_finish_reason": choice.get("native_finish_reason")} if notes.unknown_finish else {}
+
+
+def openai_error(error: SomaError, report: Report) -> Json:
+    """An error's body in the envelope that Chat Completions and Responses share."""
+    kind = "invalid_request_error" if error.status < 500 else "server_error"
+    detail = {"type": _OPENAI_TYPES.get(error.meaning, kind), "param": error.param, **error_members(error)}
+    return {"error": {"message": error.wording, **detail}, **report.account()}
 
 
 def error_members(error: SomaError) -> Json:

@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from _soma.completion import Ask, Json, member
 from _soma.doors.base import Door, Progress
 from _soma.doors.chat.stream import ChunkWriter
-from _soma.doors.outcome import error_members
+from _soma.doors.outcome import openai_error
 from _soma.errors import SomaError, invalid_request
-from _soma.provider_errors import OVERFLOW, QUOTA, RATE_LIMIT, Meaning
+from _soma.provider_errors import OVERFLOW
 from _soma.report import Report, Result
 from _soma.wire import sse
 from _soma.wire.fields import Fields
 from _soma.wire.strict_json import readable
-
-_ERROR_TYPES: dict[Meaning | None, str] = {QUOTA: "insufficient_quota", RATE_LIMIT: "rate_limit_error"}
 
 
 class ChatDoor(Door):
@@ -57,9 +55,7 @@ class ChatDoor(Door):
         return self._writer.keep_alive(self._named({}))
 
     def error(self, error: SomaError, report: Report) -> Json:
-        kind = "invalid_request_error" if error.status < 500 else "server_error"
-        detail = {"type": _ERROR_TYPES.get(error.meaning, kind), "param": error.param, **error_members(error)}
-        return {"error": {"message": error.wording, **detail}, **report.account()}
+        return openai_error(error, report)
 
     def error_event(self, error: SomaError, report: Report) -> bytes:
         body = self.error(error, report)

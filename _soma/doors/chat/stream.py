@@ -9,6 +9,7 @@ from typing import Any
 from _soma.completion import REASONING_FIELDS, Json, calls_of, objects, text_of, without
 from _soma.doors.base import Progress, slices
 from _soma.wire import sse
+from _soma.wire.fields import present
 from _soma.wire.strict_json import dumps
 
 _CLOSING_MEMBERS = ("usage", "cost", "soma")
@@ -100,11 +101,11 @@ def _head(completion: Json) -> Json:
 
 def _extras(completion: Json, head: Json) -> Json:
     known = (*head, *_CLOSING_MEMBERS, "choices", "system_fingerprint", "service_tier")
-    return _present(without(completion, *known))
+    return present(without(completion, *known))
 
 
 def _deltas(message: Json, size: int) -> Iterator[Json]:
-    rest = _present(without(message, "role", "tool_calls"))
+    rest = present(without(message, "role", "tool_calls"))
     for name in (*REASONING_FIELDS, *_SEALED_REASONING, "content", "refusal"):
         value = rest.pop(name, "")
         if isinstance(value, str):
@@ -128,7 +129,7 @@ def _call_fragments(call: Json, index: int, size: int) -> Iterator[Json]:
 
 
 def _finish(choice: Json, index: int) -> Json:
-    extras = _present(without(choice, "index", "message", "delta", "finish_reason", "logprobs"))
+    extras = present(without(choice, "index", "message", "delta", "finish_reason", "logprobs"))
     if isinstance(logprobs := choice.get("logprobs"), dict):
         tokens = {name: _valid_tokens(logprobs.get(name)) for name in ("content", "refusal")}
         extras["logprobs"] = {**logprobs, **tokens}
@@ -148,12 +149,8 @@ def _valid_tokens(tokens: Any) -> list[Json] | None:
 
 def _valid_usage(usage: Json) -> Json:
     """The schema allows no null in `usage`, and wants the total."""
-    valid: Json = {key: _present(value) if isinstance(value, dict) else value for key, value in _present(usage).items()}
+    valid: Json = {key: present(value) if isinstance(value, dict) else value for key, value in present(usage).items()}
     counts = valid.get("prompt_tokens"), valid.get("completion_tokens")
     if "total_tokens" not in valid and all(type(count) is int for count in counts):
         valid["total_tokens"] = valid["prompt_tokens"] + valid["completion_tokens"]
     return valid
-
-
-def _present(members: Json) -> Json:
-    return {key: value for key, value in members.items() if value is not None}

@@ -23,7 +23,7 @@ from _soma.completion import (
 from _soma.doors import carry
 from _soma.doors.chat_messages import text_part
 from _soma.doors.messages.content import is_unsigned_thinking
-from _soma.doors.outcome import Tokens, extras, unknown_finish
+from _soma.doors.outcome import Tokens, extras, native_reply, unknown_finish
 from _soma.errors import SomaError
 from _soma.thinking import is_signed_block
 from _soma.wire import strict_json
@@ -31,8 +31,8 @@ from _soma.wire import strict_json
 
 def message_of(completion: Json, notes: Notes, request: Json) -> Json:
     choice = completion["choices"][0]
-    if notes.native and notes.native.protocol == "anthropic":
-        reply = without(notes.native.body, "cost")  # one call's; the completion has the sum
+    if reply := native_reply(notes, "anthropic"):
+        reply = without(reply, "cost")  # one call's; the completion has the sum
         return _envelope(completion, request) | reply | {"content": _revised(reply["content"], choice["message"])}
     wants_thinking = member(request, "thinking", "type") not in (None, "disabled")
     blocks = _blocks(choice, notes, wants_thinking)
@@ -45,8 +45,8 @@ def message_of(completion: Json, notes: Notes, request: Json) -> Json:
 
 def message_so_far(completion: Json, notes: Notes, request: Json) -> Json:
     """Of a reply that is still coming, so with nothing revised."""
-    if notes.native and notes.native.protocol == "anthropic":
-        return without(_envelope(completion, request) | notes.native.body, "cost")
+    if reply := native_reply(notes, "anthropic"):
+        return without(_envelope(completion, request) | reply, "cost")
     return without(message_of(completion, notes, request), "cost")
 
 

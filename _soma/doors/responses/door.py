@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from _soma import task
 from _soma.completion import Ask, Json, Marks, Native, is_text, without
 from _soma.doors.base import Door, Progress
-from _soma.doors.chat.door import ChatDoor
-from _soma.doors.outcome import error_members, extras, unknown_finish
+from _soma.doors.outcome import error_members, extras, native_reply, openai_error, unknown_finish
 from _soma.doors.responses.history import Records, StoredTurn, earlier_items, resolved
 from _soma.doors.responses.output import ending, items_so_far, revised_items, translated_items, usage_of
 from _soma.doors.responses.request import chat_request, check_supported, echoed, includes, native_request, own_items
@@ -83,8 +82,8 @@ class ResponsesDoor(Door):
     def live(self, progress: Progress, chunk_chars: int) -> Iterator[bytes]:
         def items() -> list[Json]:
             completion, notes = progress.sketch()
-            if notes.native and notes.native.protocol == "responses":
-                return items_so_far(notes.native.body["output"])
+            if reply := native_reply(notes, "responses"):
+                return items_so_far(reply["output"])
             return translated_items(completion["choices"][0], notes, self._toolbox, self._wants_token)
 
         if not self._created:
@@ -94,8 +93,7 @@ class ResponsesDoor(Door):
     def answer(self, result: Result) -> Json:
         completion, notes = result.completion, result.notes
         choice = completion["choices"][0]
-        if notes.native and notes.native.protocol == "responses":
-            reply = notes.native.body
+        if reply := native_reply(notes, "responses"):
             items = revised_items(reply["output"], choice, self._wants_json, self._wants_token)
             theirs = present(without(reply, *_NOT_THE_TARGETS))
         else:
@@ -136,7 +134,7 @@ class ResponsesDoor(Door):
         return b"".join(self._event(name, {"response": self._pending}) for name in names)
 
     def error(self, error: SomaError, report: Report) -> Json:
-        return ChatDoor().error(error, report)
+        return openai_error(error, report)
 
     def error_event(self, error: SomaError, report: Report) -> bytes:
         """OpenAI's SDKs raise on the `error` event; Codex reads `response.failed`."""

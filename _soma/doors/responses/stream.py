@@ -9,14 +9,11 @@ from functools import partial
 from _soma.completion import Json, objects, text_of, without
 from _soma.doors.blocks import BlockWriter, Step, Words
 from _soma.doors.responses.output import with_ids
+from _soma.wire.items import CALL_TEXTS
 
 Event = Callable[..., Json]
 """Makes an event about one item or part, from its name and its own members."""
 
-_CALL_TEXTS = {
-    "function_call": ("arguments", "function_call_arguments"),
-    "custom_tool_call": ("input", "custom_tool_call_input"),
-}
 _EMPTIED = {
     "reasoning": ("summary", list),
     "message": ("content", list),
@@ -50,8 +47,8 @@ class ItemWriter(BlockWriter):
             return {"type": f"response.{name}", "item_id": block["id"], "output_index": index, **members}
 
         yield {"type": "response.output_item.added", "output_index": index, "item": _opened(block)}
-        if block["type"] in _CALL_TEXTS:
-            field, stem = _CALL_TEXTS[block["type"]]
+        if field := CALL_TEXTS.get(block["type"]):
+            stem = f"{block['type']}_{field}"
             yield _words(event, stem, block[field])
             yield event(f"{stem}.done", name=block["name"], **{field: block[field]})
         for place, part in enumerate(_summary(block)):
