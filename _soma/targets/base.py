@@ -244,9 +244,9 @@ class Target:
     assembler: Callable[[Ask, Reading], Assembler]
     headers: Callable[[Ask, Endpoint, Credential | None], dict[str, str]]
     """The credential and the protocol's own headers, for any route."""
-    reasoning_switches: Callable[[bool], Json]
+    reasoning_switches: Callable[[bool], Json] = lambda on: {"reasoning_effort": "medium" if on else "none"}
     """Members of a chat request that turn reasoning on or off; each may be dropped if the server rejects it."""
-    list_models: Callable[[Json], Json]
+    list_models: Callable[[Json], Json] = lambda body: body
     """The body of its `/models` route, with OpenAI's `data` list in it."""
     next_models: Callable[[Json], dict[str, str]] = lambda body: {}
     """The query for the page that follows such a body, if one does."""

@@ -8,6 +8,9 @@ from _soma.completion import Json, calls_of
 from _soma.errors import SomaError, StreamError
 from _soma.wire.strict_json import readable
 
+FINAL_REASONS = ("length", "content_filter")
+"""A later finish must not turn one of these, a cut or a decline, into a normal end."""
+
 _WORDS = {
     "stop": "stop eos eos_token end end_turn stop_sequence pause_turn complete completed",
     "tool_calls": "tool_calls tool_call tool_use",

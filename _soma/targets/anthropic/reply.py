@@ -4,6 +4,7 @@ from _soma.completion import Json, objects, without
 from _soma.targets.anthropic.layout import layout_of
 from _soma.targets.usage import chat_usage, count
 from _soma.thinking import is_signed_block
+from _soma.wire.fields import present
 
 _OF_THE_CHOICE = ("stop_sequence", "stop_details")
 _TRANSLATED = ("type", "role", "content", "usage", "stop_reason", *_OF_THE_CHOICE)
@@ -15,7 +16,7 @@ def completion_of(reply: Json, arguments: list[str], finish_reason: str | None) 
     blocks = reply["content"]
     choice = {"index": 0, "message": _message(blocks, arguments), "finish_reason": finish_reason}
     choice |= {name: reply[name] for name in _OF_THE_CHOICE if reply.get(name) is not None}
-    completion = {name: value for name, value in without(reply, *_TRANSLATED).items() if value is not None}
+    completion = present(without(reply, *_TRANSLATED))
     if isinstance(reply.get("usage"), dict):
         completion["usage"] = _usage(reply["usage"])
     return {**completion, "object": "chat.completion", "choices": [choice]}
@@ -61,4 +62,4 @@ def _usage(usage: Json) -> Json:
     counts = chat_usage(
         prompt=fresh + cached + written, completion=output, cached=cached, reasoning=reasoning, cache_write=written
     )
-    return {name: value for name, value in others.items() if value is not None} | counts
+    return present(others) | counts

@@ -17,7 +17,7 @@ _MODES = {"": "auto", "auto": "auto", "none": "none", "required": "any"}
 _JSON_ONLY = "Write your final answer as one JSON object, with no code fence and no other text."
 
 
-def translate(chat: Json, model: str, has_system_role: bool = True) -> Json:
+def translate(chat: Json, model: str, has_system_role: bool) -> Json:
     unknown = chat_options.unknown_members(chat, PROTOCOL, expressed=())
     system, turns = read_messages(chat, PROTOCOL)
     limit = chat_options.token_limit(chat)

@@ -12,7 +12,7 @@ from _soma.completion import Json, Native, without
 from _soma.errors import SomaError, StreamError
 from _soma.targets.anthropic.reply import completion_of
 from _soma.targets.base import Assembler, Reading, join_text
-from _soma.targets.envelope import arguments_text, finish_reason
+from _soma.targets.envelope import FINAL_REASONS, arguments_text, finish_reason
 from _soma.wire import strict_json
 
 _CHANNELS = {"text": "content", "thinking": "reasoning_content"}
@@ -125,8 +125,7 @@ class MessageAssembler(Assembler):
         if word := self.typed(members.get("stop_reason"), str, "`stop_reason`"):
             finish_reason(word)
             self._concluded = True
-        # A later reason must not turn a cut or a refusal into a normal end.
-        is_settled = self._reason() in ("length", "content_filter")
+        is_settled = self._reason() in FINAL_REASONS
         _update(self._message, without(members, "stop_reason") if is_settled else members)
 
     def _reason(self) -> str | None:
@@ -215,7 +214,7 @@ class MessageAssembler(Assembler):
                 value = strict_json.loads(text, self.reading.max_depth)
                 native["input"] = {} if value is None else value
             except ValueError as error:
-                if block.call is None and self._reason() not in ("length", "content_filter"):
+                if block.call is None and self._reason() not in FINAL_REASONS:
                     raise self.fault(f"a server tool's input is bad JSON ({error})") from None
         return native
 

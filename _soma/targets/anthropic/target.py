@@ -71,7 +71,6 @@ TARGET = Target(
     build=build,
     assembler=lambda ask, reading: MessageAssembler(reading),
     headers=headers,
-    reasoning_switches=lambda on: {"reasoning_effort": "medium" if on else "none"},
     list_models=list_models,
     next_models=next_models,
     with_members=with_members,

@@ -8,12 +8,11 @@ from typing import Any
 
 from _soma.completion import Json, member, objects, without
 from _soma.targets.base import Assembler, join_text
-from _soma.targets.envelope import arguments_text, finish_reason
+from _soma.targets.envelope import FINAL_REASONS, arguments_text, finish_reason
 from _soma.targets.gemini.arguments import Arguments
 from _soma.targets.gemini.metadata import annotations, logprobs
 
 _NOT_MEMBERS = ("index", "content", "finishReason", "logprobsResult", "logprobs", "message", "finish_reason")
-_FINAL = ("length", "content_filter")
 
 
 class CandidateBuilder:
@@ -40,7 +39,6 @@ class CandidateBuilder:
             self._add_member(name, value)
         self._tokens += logprobs(candidate.get("logprobsResult"))
         word = typed(candidate.get("finishReason"), str, "`finishReason`")
-        # A later reason must not turn a cut or a filtered reply into a normal one.
         if word not in ("", "FINISH_REASON_UNSPECIFIED") and not self._is_final():
             finish_reason(word)
             self.finish = word
@@ -77,7 +75,7 @@ class CandidateBuilder:
         return choice
 
     def _is_final(self) -> bool:
-        return finish_reason(self.finish) in _FINAL
+        return finish_reason(self.finish) in FINAL_REASONS
 
     def _add_member(self, name: str, value: Any) -> None:
         held = self._members.get(name)

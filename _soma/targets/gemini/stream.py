@@ -18,7 +18,7 @@ _OUTPUT_COUNTS = ("candidatesTokenCount", "thoughtsTokenCount")
 
 
 class ContentAssembler(Assembler):
-    def __init__(self, reading: Reading, candidates: int = 1) -> None:
+    def __init__(self, reading: Reading, candidates: int) -> None:
         super().__init__(reading)
         self._asked_candidates = candidates
         self._members: Json = {}

@@ -41,7 +41,6 @@ TARGET = Target(
     build=build,
     assembler=lambda ask, reading: ContentAssembler(reading, candidates=ask.chat.get("n") or 1),
     headers=headers,
-    reasoning_switches=lambda on: {"reasoning_effort": "medium" if on else "none"},
     list_models=list_models,
     next_models=lambda body: {"pageToken": str(body["nextPageToken"])} if body.get("nextPageToken") else {},
 )

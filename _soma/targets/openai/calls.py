@@ -26,11 +26,11 @@ class _Label:
         self._parts: list[str] = []
         self.size = 0
 
-    def is_(self, text: str) -> bool:
+    def equals(self, text: str) -> bool:
         return len(text) == self.size and text == self.value()
 
     def add(self, text: str) -> None:
-        if text and not self.is_(text):
+        if text and not self.equals(text):
             self._parts.append(text)
             self.size += len(text)
 
@@ -62,8 +62,8 @@ class _JsonFragments:
         if not (self.parts and text.lstrip().startswith("{")) or self.unfinished():
             return False
         if self._first_value is None:
-            self._first_value = _spelled_one_way(join_text(self.parts))
-        return bool(self._first_value) and self._first_value == _spelled_one_way(text)
+            self._first_value = _canonical_json(join_text(self.parts))
+        return bool(self._first_value) and self._first_value == _canonical_json(text)
 
     def unfinished(self) -> bool:
         for part in self.parts[self._scanned :]:
@@ -97,17 +97,17 @@ class _OpenCall:
 
     def is_followed_by(self, call_id: str, name: str, arguments: str) -> bool:
         """Whether a fragment that lands on this call is in fact the start of the next."""
-        if not (name and self.name.size) or (call_id and self.id.is_(call_id)) or self.arguments.unfinished():
+        if not (name and self.name.size) or (call_id and self.id.equals(call_id)) or self.arguments.unfinished():
             return False
         if self.is_repeated_by(call_id, name, arguments):
             return False
         if call_id and self.id.size:
             return bool(self.arguments.parts) or not self.id.is_stem()
-        return bool(self.arguments.parts) and (bool(arguments.strip()) or not self.name.is_(name))
+        return bool(self.arguments.parts) and (bool(arguments.strip()) or not self.name.equals(name))
 
     def is_repeated_by(self, call_id: str, name: str, arguments: str) -> bool:
         """Whether a fragment only sums this call up. Without ids, two like calls may each come in one piece."""
-        if name and not (self.name.is_(name) and (self.id.is_(call_id) or not call_id)):
+        if name and not (self.name.equals(name) and (self.id.equals(call_id) or not call_id)):
             return False
         may_be_twin = name and not self.id.size and len(self.arguments.parts) == 1
         return self.kind == "function" and not may_be_twin and self.arguments.is_repeated_by(arguments)
@@ -167,7 +167,7 @@ class CallList:
 
     def _call_for(self, index: int | None, call_id: str, name: str, arguments: str) -> _OpenCall:
         known = self._by_id.get(call_id)
-        if known and known.id.is_(call_id) and index in (None, known.index):
+        if known and known.id.equals(call_id) and index in (None, known.index):
             return known
         latest = self._calls[-1] if self._calls else None
         call = latest if index is None else self._by_index.get(index)
@@ -193,7 +193,7 @@ def is_placeholder(call: Json) -> bool:
     return all(value is None for value in without(call, "index", "id", "type", "function").values())
 
 
-def _spelled_one_way(text: str) -> str:
+def _canonical_json(text: str) -> str:
     """Empty if it is not one JSON value."""
     try:
         return json.dumps(strict_json.loads(text), sort_keys=True)

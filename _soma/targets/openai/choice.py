@@ -9,7 +9,7 @@ from typing import Any
 from _soma.completion import REASONING_FIELDS, Json, member, text_of, without
 from _soma.errors import StreamError
 from _soma.targets.base import Assembler, join_text
-from _soma.targets.envelope import finish_reason
+from _soma.targets.envelope import FINAL_REASONS, finish_reason
 from _soma.targets.openai.calls import CallList
 
 _TEXT_FIELDS = frozenset({"content", "refusal", *REASONING_FIELDS})
@@ -49,8 +49,7 @@ class ChoiceBuilder:
         if logprobs := choice.get("logprobs"):
             self._add_logprobs(logprobs)
         word = read_finish(choice, self._assembler)
-        # A repeated finish must not turn a cut or a filtered reply into a normal one.
-        if word and not (self.finish and finish_reason(self.finish) in ("length", "content_filter")):
+        if word and not (self.finish and finish_reason(self.finish) in FINAL_REASONS):
             self.finish = word
 
     def add_text(self, field: str, text: str) -> None:

@@ -48,5 +48,4 @@ TARGET = Target(
     assembler=lambda ask, reading: ChatAssembler(reading, choices=ask.chat.get("n") or 1),
     headers=headers,
     reasoning_switches=reasoning_switches,
-    list_models=lambda body: body,
 )

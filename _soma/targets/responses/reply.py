@@ -6,6 +6,7 @@ hosted tools, whole, among the places of the messages and calls.
 
 from _soma.completion import Json, objects, without
 from _soma.targets.usage import chat_usage, count
+from _soma.wire.fields import present
 from _soma.wire.items import CALL_TEXTS, function_name, is_aside, said_in, thoughts_in
 
 # The response's own state, and its echo of the request.
@@ -26,7 +27,7 @@ def completion_of(response: Json, finish_reason: str | None, wants_json: bool) -
     choice = {"index": 0, "message": _message(output, texts, wants_json), "finish_reason": finish_reason}
     if tokens := [token for part in texts for token in objects(part.get("logprobs"))]:
         choice["logprobs"] = {"content": tokens, "refusal": None}
-    completion = {name: value for name, value in without(response, *_NOT_MEMBERS.split()).items() if value is not None}
+    completion = present(without(response, *_NOT_MEMBERS.split()))
     if type(created := response.get("created_at")) is int:
         completion["created"] = created
     if isinstance(response.get("usage"), dict):
@@ -102,4 +103,4 @@ def _usage(usage: Json) -> Json:
         cache_write=count(usage, "input_tokens_details", "cache_write_tokens"),
         reasoning=count(usage, "output_tokens_details", "reasoning_tokens"),
     )
-    return {name: value for name, value in without(usage, *_COUNTS).items() if value is not None} | counts
+    return present(without(usage, *_COUNTS)) | counts

@@ -19,7 +19,7 @@ _LEAST_TOKENS = 16
 _NESTED = {"reasoning_effort": ("reasoning", "effort"), "verbosity": ("text", "verbosity")}
 
 
-def translate(chat: Json, can_encrypt: bool = True) -> Json:
+def translate(chat: Json, can_encrypt: bool) -> Json:
     expressed = (*_AS_THEY_ARE, *_WHEN_IN_USE, *_NESTED, "store", "logprobs")
     unknown = chat_options.unknown_members(chat, PROTOCOL, expressed)
     if chat_options.stop_sequences(chat):

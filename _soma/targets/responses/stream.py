@@ -30,7 +30,7 @@ _ENDS = ("response.completed", "response.incomplete", "response.failed", "respon
 
 
 class ResponseAssembler(Assembler):
-    def __init__(self, reading: Reading, wants_json: bool = False) -> None:
+    def __init__(self, reading: Reading, wants_json: bool) -> None:
         super().__init__(reading)
         self._wants_json = wants_json
         self._response: Json = {}

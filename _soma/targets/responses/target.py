@@ -30,7 +30,5 @@ TARGET = Target(
     build=build,
     assembler=lambda ask, reading: ResponseAssembler(reading, task.wants_json(ask.chat)),
     headers=headers,
-    reasoning_switches=lambda on: {"reasoning_effort": "medium" if on else "none"},
-    list_models=lambda body: body,
     with_members=with_members,
 )
