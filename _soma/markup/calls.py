@@ -95,7 +95,7 @@ class WrittenCall:
 def written_call(conversation: Conversation, text: str) -> WrittenCall | None:
     """The first call to a declared tool that the text makes, as against one that it shows."""
     quotations = Quotations(conversation, text)
-    for name, shape, start, end in _shaped(conversation, text):
+    for name, shape, start, end in _call_shapes(conversation, text):
         if _is_made(conversation, text, shape, start, end, quotations):
             return WrittenCall(name, start)
     return None
@@ -103,7 +103,7 @@ def written_call(conversation: Conversation, text: str) -> WrittenCall | None:
 
 def holds_call(conversation: Conversation, text: str) -> bool:
     """Whether the text has a call in it, made or shown. Telling which may need what has not come yet."""
-    return any(_shaped(conversation, text))
+    return any(_call_shapes(conversation, text))
 
 
 def call_openings(tools: Iterable[str]) -> str:
@@ -116,7 +116,7 @@ def call_openings(tools: Iterable[str]) -> str:
     )
 
 
-def _shaped(conversation: Conversation, text: str) -> Iterator[tuple[str, _Shape, int, int]]:
+def _call_shapes(conversation: Conversation, text: str) -> Iterator[tuple[str, _Shape, int, int]]:
     """Each name that stands in a shape, with where its call starts and where the name ends."""
     for name, at in islice(_names_in(text, conversation.tools), _MOST_NAMES):
         for shape in _SHAPES:
@@ -151,10 +151,8 @@ def _is_made(
     conversation: Conversation, text: str, shape: _Shape, start: int, end: int, quotations: Quotations
 ) -> bool:
     quoted = quotations.at(start)
-    if (
-        quoted and quoted.block and quoted.block.start == start and shape.is_markup
-    ):  # the block is the call's own markup
-        quoted = None
+    if quoted and quoted.block and quoted.block.start == start and shape.is_markup:
+        quoted = None  # the block is the call's own markup
     if quoted and quoted.block and quoted.block.is_action:
         return False
     if quoted and not quoted.block and text[quoted.start : quoted.end] != text.strip():

@@ -105,15 +105,18 @@ def _named_channels(conversation: Conversation, text: str) -> Parted | None:
     lead, *pieces = _HEADER.split(text)
     if not pieces or conversation.mentions("<|channel|>") or any("to=" in address for address in pieces[1::3]):
         return None
-    if lead.strip() and any(block.is_action for block in Quotations(conversation, lead).blocks):
-        return None
-    if lead.strip() and not (
-        text.startswith("<|end|>", len(lead)) and not Quotations(conversation, text).at(len(lead))
-    ):
+    if lead.strip() and not _is_opening_thought(conversation, text, lead):
         return None
     bodies = [(name, _TURN_END.sub("", body)) for name, body in zip(pieces[::3], pieces[2::3], strict=True)]
     thoughts = [lead, *(body for name, body in bodies if name == "analysis")]
     return Parted("\n\n".join(thoughts), "\n\n".join(body for name, body in bodies if name != "analysis"))
+
+
+def _is_opening_thought(conversation: Conversation, text: str, lead: str) -> bool:
+    """Whether the text before the first header is reasoning, whose own header the template wrote."""
+    if any(block.is_action for block in Quotations(conversation, lead).blocks):
+        return False
+    return text.startswith("<|end|>", len(lead)) and not Quotations(conversation, text).at(len(lead))
 
 
 def _unwrapped(conversation: Conversation, answer: str) -> str:

@@ -11,12 +11,13 @@ from _soma.record.entry import NAME_CHARS, Entry
 from _soma.record.stderr import StandardError
 from _soma.report import Call, amount
 from _soma.targets.usage import count
+from _soma.wire.fields import present
 from _soma.wire.strict_json import dumps
 
 log = logging.getLogger("soma")
 
 
-def configure(log_format: str = "text") -> None:
+def configure(log_format: str) -> None:
     handler = StandardError()
     text = TextFormatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(JsonFormatter() if log_format == "json" else text)
@@ -76,7 +77,7 @@ class _RequestLine:
         if self.entry.mode:
             fields |= {"findings": report.findings, "mends": report.mends, "calls": list(map(_call, report.calls))}
             fields["reasons"] = report.reasons or None
-        return {name: value for name, value in fields.items() if value is not None}
+        return present(fields)
 
     def _fields(self) -> Json:
         entry = self.entry

@@ -43,7 +43,7 @@ def blame(error: SomaError, sent: Json, features: list[str], suspect: str | None
     if error.declined or _OF_THE_ACCOUNT.search(wording):
         return Blame()
     named = frozenset(name for name in features if re.search(_ALIASES.get(name, rf"\b{name}\b"), wording, re.I))
-    if _is_model_slip(error):
+    if _is_bad_generation(error):
         return Blame(frozenset(FORMATS).intersection(features), is_lasting=False)
     if error.status == 413 or (_is_rejection(error) and _OF_THIS_PROMPT.search(wording)):
         limits = named.intersection(LIMITS)
@@ -52,7 +52,7 @@ def blame(error: SomaError, sent: Json, features: list[str], suspect: str | None
         return Blame(limits, is_lasting=False)
     if _is_rejection(error):
         return Blame(named) if named else Blame(_guess(features, suspect), is_guess=True)
-    if _is_unserved(error, sent):
+    if _has_no_provider(error, sent):
         return Blame(named or _guess(features, suspect))
     # Some say "forbidden" or "not implemented", and a template's refusal may be a 500.
     return Blame(named & {LOGPROBS, SYSTEM_ROLE}) if error.status in (403, 404, 500, 501) else Blame()
@@ -71,11 +71,11 @@ def room_left(error: SomaError, limit: int) -> int | None:
 
 def is_about_every_question(error: SomaError, request: Json) -> bool:
     """Whether a rejection that outlasted every simplification would meet the next question too."""
-    is_of_this_one = error.declined or _is_model_slip(error) or _OF_THIS_PROMPT.search(error.wording)
-    return not is_of_this_one and (_is_rejection(error) or _is_unserved(error, request))
+    is_of_this_one = error.declined or _is_bad_generation(error) or _OF_THIS_PROMPT.search(error.wording)
+    return not is_of_this_one and (_is_rejection(error) or _has_no_provider(error, request))
 
 
-def is_exacting(request: Json) -> bool:
+def requires_parameters(request: Json) -> bool:
     """Whether a router is told to reject the parameters that it would otherwise ignore."""
     return bool(member(request, "provider", "require_parameters"))
 
@@ -93,12 +93,12 @@ def _is_rejection(error: SomaError) -> bool:
     return error.status in (400, 422)
 
 
-def _is_unserved(error: SomaError, sent: Json) -> bool:
+def _has_no_provider(error: SomaError, sent: Json) -> bool:
     """A router found no provider that takes every parameter. It does not say which is the trouble."""
-    return error.status == 404 and is_exacting(sent)
+    return error.status == 404 and requires_parameters(sent)
 
 
-def _is_model_slip(error: SomaError) -> bool:
+def _is_bad_generation(error: SomaError) -> bool:
     """Some servers check a format only after the model has answered."""
     return _is_rejection(error) and member(_detail(error), "failed_generation") is not None
 

@@ -120,7 +120,11 @@ class Calls:
             assembler.discard()
             call.note(partial)
             error.said = redacted({"said": error.said}, self.secrets(endpoint))["said"]
-            if error.server_acted or server_acted_in(partial) or (_is_unseen(ask, error) and may_act(outbound.body)):
+            if (
+                error.server_acted
+                or server_acted_in(partial)
+                or (_may_have_run_unseen(ask, error) and may_act(outbound.body))
+            ):
                 error.server_acted = True
                 self._report.explain(Reason.SERVER_ACTED)
             may_recover = call.stage in _TARGET_STAGES and not (error.declined or error.server_acted)
@@ -205,7 +209,7 @@ def _may_have_run_a_tool(ask: Ask) -> bool:
     return ask.marks.has_hidden or any(one.get("server_output") or server_output(one) for one in ask.chat["messages"])
 
 
-def _is_unseen(ask: Ask, error: SomaError) -> bool:
+def _may_have_run_unseen(ask: Ask, error: SomaError) -> bool:
     """Whether the server may have worked on a request and shown nothing of it, as an unstreamed one that is lost."""
     is_lost = error.unanswered or error.code in ("target_timeout", "invalid_target_response")
     is_lost |= isinstance(error, UpstreamError) and error.status in (504, 524)  # a gateway's time-out

@@ -14,11 +14,13 @@ from _soma.wire.strict_json import is_json
 _RESENT = ("invalid_target_stream", "invalid_target_response", "target_unreachable")
 
 Outcome = Generation | SomaError
-IsSpent = Callable[[], bool]
+HasGoneLive = Callable[[], bool]
 """Whether the client has seen some of a reply, so that no other can take its place."""
 
 
-def resending(send: Send, times: int, sleep: Callable[[float], None], recovers: bool, is_spent: IsSpent) -> Send:
+def resending(
+    send: Send, times: int, sleep: Callable[[float], None], recovers: bool, has_gone_live: HasGoneLive
+) -> Send:
     """Sends the same request again after a failure that may be the moment's. The last outcome stands.
 
     If the pipeline `recovers`, a model's own slip is left to it, since it can say what was wrong.
@@ -29,7 +31,7 @@ def resending(send: Send, times: int, sleep: Callable[[float], None], recovers: 
         for resend in range(1, times + 1):
             if fault is None or fault.declined or fault.server_acted or fault.code not in _RESENT:
                 break
-            if is_spent() or (recovers and _is_slip(outcome)):
+            if has_gone_live() or (recovers and _is_models_mistake(outcome)):
                 break
             sleep(back_off(resend))
             again, fault = _attempt(send, ask)
@@ -40,7 +42,11 @@ def resending(send: Send, times: int, sleep: Callable[[float], None], recovers: 
 
 
 def falling_back(
-    targets: Sequence[Endpoint], send_to: Callable[[Endpoint], Send], rests: Cooldowns, owner: str, is_spent: IsSpent
+    targets: Sequence[Endpoint],
+    send_to: Callable[[Endpoint], Send],
+    rests: Cooldowns,
+    owner: str,
+    has_gone_live: HasGoneLive,
 ) -> Send:
     """Moves along the targets until one gives a whole reply. A resting one goes to the back, never out."""
 
@@ -59,7 +65,7 @@ def falling_back(
             if fault is None or not may_fall_back(fault):
                 break
             rests.failed(target, key, fault)
-            if is_spent():
+            if has_gone_live():
                 break
         return _unwrapped(outcomes[-1])
 
@@ -90,7 +96,7 @@ def _attempt(send: Send, ask: Ask) -> tuple[Outcome, SomaError | None]:
     return generation, fault.as_decline() if fault and shows_decline(ask.chat, generation.completion) else fault
 
 
-def _is_slip(outcome: Outcome) -> bool:
+def _is_models_mistake(outcome: Outcome) -> bool:
     """Whether every call was written to its end, so that nothing was lost on the way."""
     if isinstance(outcome, SomaError):
         return False

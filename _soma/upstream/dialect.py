@@ -13,7 +13,7 @@ from _soma.endpoint import Endpoint
 from _soma.errors import SomaError
 from _soma.lru import Lru
 from _soma.targets import TARGETS
-from _soma.upstream.blame import Blame, blame, is_exacting, room_left
+from _soma.upstream.blame import Blame, blame, requires_parameters, room_left
 from _soma.upstream.features import LOGPROBS, STANDS_IN_FOR, features_of, simplified, with_plain_types
 
 LESSON_SECONDS = 3600
@@ -39,15 +39,15 @@ class Dialects:
         inexpressible = frozenset() if protocol.has_logprobs else frozenset({LOGPROBS})
         switches = {} if mode == "default" else protocol.reasoning_switches(mode == "on")
         # What becomes of a client's schema says nothing about the next one.
-        unteachable = frozenset() if own_format else frozenset({"json_schema"})
+        never_learnt = frozenset() if own_format else frozenset({"json_schema"})
 
         def asked(ask: Ask) -> Generation:
             request = with_plain_types(ask.chat) if own_format else ask.chat
-            key = owner, transform, transform.name_for(request.get("model")), is_exacting(request)
+            key = owner, transform, transform.name_for(request.get("model")), requires_parameters(request)
             lessons = self._lessons.get(key) or {}
             known = inexpressible.union(lessons)
             suspects = (
-                name for name, until in lessons.items() if until <= time.monotonic() and name not in unteachable
+                name for name, until in lessons.items() if until <= time.monotonic() and name not in never_learnt
             )
             suspect = next((name for name in suspects if name in features_of(request, switches, known - {name})), None)
             dropped, rejections = known - {suspect}, list[_Rejection]()
@@ -72,7 +72,7 @@ class Dialects:
                 # Read again, since other questions may have been answered meanwhile.
                 latest = {name: until for name, until in (self._lessons.get(key) or {}).items() if name != suspect}
                 learnt = _learnt(rejections, suspect, dropped)
-                self._lessons.put(key, latest | {name: learnt[name] for name in learnt.keys() - unteachable})
+                self._lessons.put(key, latest | {name: learnt[name] for name in learnt.keys() - never_learnt})
             return generation
 
         return asked

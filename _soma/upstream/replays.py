@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from _soma.completion import Ask, Json, calls_of, member, text_of
@@ -17,19 +16,20 @@ def in_words(ask: Ask) -> Ask:
     quoted = [f"Your call to {member(one, 'name')} with {member(one, 'arguments')} was not run." for one in functions]
     notes = [text_of(message.get("content")) for message in ask.feedback if message["role"] != "assistant"]
     said = alternating([{"role": "user", "content": text} for text in (*quoted, *notes)])
-    return _with_feedback(ask, [{"role": "assistant", "content": "(a tool call)"}, *said])
+    feedback = ({"role": "assistant", "content": "(a tool call)"}, *said)
+    return replace(ask.with_messages([*ask.chat["messages"][: -len(ask.feedback)], *feedback]), feedback=feedback)
 
 
 def with_reasoning_field(ask: Ask) -> Ask:
     """Adds an empty `reasoning_content` to each of the assistant's turns that has none."""
     turns = ask.chat["messages"]
     messages = [{"reasoning_content": "", **turn} if turn["role"] == "assistant" else turn for turn in turns]
-    return replace(ask, chat={**ask.chat, "messages": messages})
+    return ask.with_messages(messages)
 
 
 def with_short_ids(ask: Ask) -> Ask:
     """Gives each call an id of nine letters and digits. It is the same on every turn, so a cached prefix holds."""
-    return replace(ask, chat={**ask.chat, "messages": list(map(_with_short_ids, ask.chat["messages"]))})
+    return ask.with_messages(list(map(_with_short_ids, ask.chat["messages"])))
 
 
 def _with_short_ids(message: Json) -> Json:
@@ -41,8 +41,3 @@ def _with_short_ids(message: Json) -> Json:
 
 def _short_id(given: object) -> str:
     return str(given) if _SHORT_ID.fullmatch(str(given)) else hashlib.sha256(ascii(given).encode()).hexdigest()[:9]
-
-
-def _with_feedback(ask: Ask, feedback: Sequence[Json]) -> Ask:
-    messages = [*ask.chat["messages"][: -len(ask.feedback)], *feedback]
-    return replace(ask, chat={**ask.chat, "messages": messages}, feedback=tuple(feedback))

@@ -47,7 +47,7 @@ class Rewordings:
                     generation = send(worded)
                     break
                 except UpstreamError as error:
-                    chosen |= _answers(error, ask, target)
+                    chosen |= _rewordings_for(error, ask, target)
                     rejected, worded = worded, _worded(ask, target, chosen)
                     if worded == rejected:
                         raise
@@ -60,7 +60,7 @@ class Rewordings:
         return reworded
 
 
-def _answers(error: UpstreamError, ask: Ask, target: Endpoint) -> set[Rewording]:
+def _rewordings_for(error: UpstreamError, ask: Ask, target: Endpoint) -> set[Rewording]:
     wording = f"{error.wording} {error.detail.get('param') or ''}"
     fitting = (one for one in _REWORDINGS if not error.declined and one.applies(ask, target))
     return {one for one in fitting if all(re.search(words, wording, re.IGNORECASE) for words in one.complaint)}
@@ -105,10 +105,6 @@ def _without(name: str, ask: Ask) -> Ask:
     return replace(ask, chat=without(ask.chat, name))
 
 
-def _with_messages(ask: Ask, messages: list[Json]) -> Ask:
-    return replace(ask, chat={**ask.chat, "messages": messages})
-
-
 def _with_newer_limit(ask: Ask) -> Ask:
     if "max_tokens" not in ask.chat:
         return ask
@@ -117,7 +113,7 @@ def _with_newer_limit(ask: Ask) -> Ask:
 
 def _without_earlier_reasoning(ask: Ask) -> Ask:
     messages = [without(message, *REASONING_FIELDS) for message in ask.chat["messages"]]
-    return _with_messages(_avoiding("reasoning_content", ask), messages)  # or soma would restore it from memory
+    return _avoiding("reasoning_content", ask).with_messages(messages)  # or soma would restore it from memory
 
 
 def _with_thinking_left_on(ask: Ask) -> Ask:
@@ -125,7 +121,7 @@ def _with_thinking_left_on(ask: Ask) -> Ask:
 
 
 def _rearranged(arrange: Callable[[list[Json]], list[Json]], ask: Ask) -> Ask:
-    return _with_messages(ask, arrange(ask.chat["messages"]))
+    return ask.with_messages(arrange(ask.chat["messages"]))
 
 
 def _hint(name: str) -> Rewording:

@@ -82,7 +82,7 @@ class Signatures:
             try:
                 generation = send(sent)
             except UpstreamError as error:
-                if not self._voids(error, sent, signer) or (plainer := self.restore(ask, signer)) == sent:
+                if not self._void_if_refused(error, sent, signer) or (plainer := self.restore(ask, signer)) == sent:
                     raise
                 generation = send(sent := plainer)
             if ask.feedback:
@@ -129,7 +129,7 @@ class Signatures:
             restored.append(message)
         if all(new is old for new, old in zip(restored, messages, strict=True)):
             return ask
-        return replace(ask, chat={**ask.chat, "messages": restored})
+        return ask.with_messages(restored)
 
     def _remember_turn(self, message: Json, signer: Signer, prefix: str) -> None:
         carried = _carried_by(message)
@@ -148,7 +148,7 @@ class Signatures:
             for key in (signer.owner, digest(signer.owner, signature), *under_prefix):
                 self._origins.put(key, (signer.issuer, prefix), _ENTRY_BYTES)
 
-    def _voids(self, error: UpstreamError, sent: Ask, signer: Signer) -> bool:
+    def _void_if_refused(self, error: UpstreamError, sent: Ask, signer: Signer) -> bool:
         """Of a signature that this process never saw issued, only the issuer can tell that it no longer fits."""
         if error.declined or not _REFUSED.search(f"{error.wording} {error.detail.get('code')}"):
             return False

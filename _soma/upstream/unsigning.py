@@ -70,7 +70,7 @@ def without_native_thinking(ask: Ask) -> Ask:
         message if seals.isdisjoint(signatures_of(message)) else without(message, "thinking_blocks")
         for message in ask.chat["messages"]
     ]
-    return replace(ask, chat={**ask.chat, "messages": messages})
+    return ask.with_messages(messages)
 
 
 def _unsigned_call(call: Json) -> Json:

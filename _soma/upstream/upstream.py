@@ -40,15 +40,15 @@ class Upstream:
     def draft(self, ask: Ask, recovers: bool) -> Generation:
         """The first whole reply along the fallback chain. Only the last one tried may hold an undeliverable call."""
 
-        def is_spent() -> bool:
+        def has_gone_live() -> bool:
             return self.calls.watcher.released.has_gone
 
         def send_to(target: Endpoint) -> Send:
-            return resending(self.to_target(target), self._config.target_retries, self._watch.sleep, recovers, is_spent)
+            times = self._config.target_retries
+            return resending(self.to_target(target), times, self._watch.sleep, recovers, has_gone_live)
 
-        targets = self._config.route_for(ask.chat.get("model")).targets
-        send = falling_back(targets, partial(self._adapting, send_to), self._shared.cooldowns, self.owner, is_spent)
-        return send(ask)
+        targets, adapted = self._config.route_for(ask.chat.get("model")).targets, partial(self._adapting, send_to)
+        return falling_back(targets, adapted, self._shared.cooldowns, self.owner, has_gone_live)(ask)
 
     def once(self, ask: Ask) -> Generation:
         """The first target's reply, with no resend and no fallback."""

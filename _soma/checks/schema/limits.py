@@ -37,7 +37,7 @@ class Unusable(Exception):
     """A part of the schema cannot be applied safely."""
 
 
-class Ration:
+class TimeAllowance:
     """The thread's own CPU time, so that waiting for the GIL in a busy process spends none of it."""
 
     def __init__(self, seconds: float) -> None:
@@ -59,12 +59,12 @@ class Ration:
         return self._earliest_end - now
 
 
-allowance: ContextVar[Ration] = ContextVar("schema_allowance")
+allowance: ContextVar[TimeAllowance] = ContextVar("schema_allowance")
 
 
 @contextmanager
-def time_limit(seconds: float) -> Iterator[Ration]:
-    token = allowance.set(Ration(seconds))
+def time_limit(seconds: float) -> Iterator[TimeAllowance]:
+    token = allowance.set(TimeAllowance(seconds))
     try:
         yield allowance.get()
     finally:

@@ -23,7 +23,7 @@ class Allowance:
 
     def rounds(self, unit: str, is_row: bool) -> int:
         """A row may be one of many things that were asked for or given. Other text must be asked for as a repeat."""
-        wanted = max(self._times, self._things if is_row else 0, self._copies_shown(unit))
+        wanted = max(self._most_times, self._most_things if is_row else 0, self._copies_shown(unit))
         if self._is_open_ended(unit):
             wanted = max(wanted, _OPEN_ENDED)
         return wanted + wanted // 2  # models count badly
@@ -31,10 +31,10 @@ class Allowance:
     @cached_property
     def wants_blanks(self) -> bool:
         """Whether the user asks for a form, a fixture or the like, whose rows are meant to be equal."""
-        return any(map(repeats.BLANKS.search, self._wishes))
+        return any(map(repeats.BLANKS.search, self._positive_sentences))
 
     @cached_property
-    def _wishes(self) -> list[str]:
+    def _positive_sentences(self) -> list[str]:
         return [one for one in sentences(self._conversation.question.lower()) if not repeats.NEGATION.search(one)]
 
     @cached_property
@@ -44,11 +44,11 @@ class Allowance:
         return "\n".join([self._conversation.question, *(ends_of(text, 200) for text in earlier)]).lower()
 
     @cached_property
-    def _times(self) -> int:
+    def _most_times(self) -> int:
         return max([0, *_numbers(repeats.TIMES, self._asked), *_numbers(repeats.TIMES_AFTER, self._asked)])
 
     @cached_property
-    def _things(self) -> int:
+    def _most_things(self) -> int:
         conversation = self._conversation
         schemas = str([conversation.demand.schema, *(tool.schema for tool in conversation.tools.values())])
         counts = [count for count in _numbers(repeats.THINGS, self._asked) if not 1900 < count < 2100]  # not years
@@ -59,10 +59,14 @@ class Allowance:
     def _is_open_ended(self, unit: str) -> bool:
         """A word such as "repeat" counts only beside the words to be repeated."""
         question = self._conversation.question.lower()
-        if len(question) < _SHORT_QUESTION and any(map(repeats.ENDLESSLY.search, self._wishes)):
+        if len(question) < _SHORT_QUESTION and any(map(repeats.ENDLESSLY.search, self._positive_sentences)):
             return True
         quoted = " ".join(words_in(_longest_part(unit)))
-        beside = (" ".join(self._wishes[at : at + 2]) for at, one in enumerate(self._wishes) if _asks_to_repeat(one))
+        beside = (
+            " ".join(self._positive_sentences[at : at + 2])
+            for at, one in enumerate(self._positive_sentences)
+            if _asks_to_repeat(one)
+        )
         return bool(quoted) and any(quoted in " ".join(words_in(text)) for text in beside)
 
     def _copies_shown(self, unit: str) -> int:

@@ -91,13 +91,13 @@ def figures(totals: Iterable[tuple[str, str, bytes]], window: Window, wanted: Fi
         group, amounts = groups.get(key) or groups.setdefault(key, Group(*parse(key))), parse(text)
         sums[key] = list(map(add, sums.get(key, _NOTHING), amounts))
         is_wanted = wanted.model in (None, group.model) and wanted.finding in (None, *group.codes)
-        if amounts[0] and is_wanted and not group.is_escalation and not _is_repeat(group, wanted):
+        if amounts[0] and is_wanted and not group.is_escalation and not _is_counted_elsewhere(group, wanted):
             chart[span][group.result] += amounts[0]
     every = [(groups[key], _named(amounts, groups[key], has_prices)) for key, amounts in sums.items()]
     escalations = [pair for pair in every if pair[0].is_escalation and wanted.model in (None, pair[0].model)]
     every = [(group, amounts) for group, amounts in every if not group.is_escalation]
     chosen = [
-        (group, amounts | {"requests": 0} if _is_repeat(group, wanted) else amounts)
+        (group, amounts | {"requests": 0} if _is_counted_elsewhere(group, wanted) else amounts)
         for group, amounts in every
         if wanted.model in (None, group.model)
     ]
@@ -123,7 +123,7 @@ def _named(amounts: Iterable[float], group: Group, has_prices: bool) -> Json:
     return named | ({"estimate": 0, "estimate_usd": named["estimate"]} if is_usd else {"estimate_usd": 0})
 
 
-def _is_repeat(group: Group, wanted: Filter) -> bool:
+def _is_counted_elsewhere(group: Group, wanted: Filter) -> bool:
     """Among all models, a request that fell back counts only for the one that took it over."""
     return group.result == FELL_BACK and wanted.model is None
 
