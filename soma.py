@@ -103,7 +103,7 @@ def create_app(config: Config) -> "Flask":
 
 def stream_response(body: Json, chunk_chars: int) -> Iterator[bytes]:
     """A completion as SSE, one event at a time, with `usage` and `cost` in a `choices: []` postlude."""
-    return chunks(body, chunk_chars, postlude=True)
+    return chunks(body, chunk_chars)
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from _soma.report import Report, Result
 from _soma.targets import TARGETS
 from _soma.targets.base import join_text
 from _soma.upstream.signatures import Signatures, Signer
-from _soma.upstream.unsigning import disowned
+from _soma.upstream.unsigning import unsigned_reply
 from _soma.wire import sse, strict_json
 from fuzz.mutate import ODD_BYTES, Dice, damaged, mutated, places, split
 from fuzz.seeds import REPLIES, REQUESTS
@@ -106,7 +106,7 @@ def _remember(signatures, completion):
 
 def _deliver(completion, notes):
     _remember(Signatures(), completion)
-    disowned(Generation(completion, None, None, notes))
+    unsigned_reply(Generation(completion, None, None, notes))
     native_door = ResponsesDoor(None)
     native_door.read({"input": "Hi", "store": False}, {})
     for door in (ChatDoor(), native_door) if notes.native and notes.native.protocol == "responses" else (ChatDoor(),):

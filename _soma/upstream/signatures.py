@@ -37,7 +37,7 @@ from _soma.lru import Lru
 from _soma.targets.gemini.contents import NO_SIGNATURE
 from _soma.thinking import ISSUER
 from _soma.upstream.prefix import Prefix, digest, is_bound, spelled_calls
-from _soma.upstream.unsigning import disowned, unsigned, without_native_reasoning, without_native_thinking
+from _soma.upstream.unsigning import unsigned, unsigned_reply, without_native_reasoning, without_native_thinking
 from _soma.wire import strict_json
 
 CAPACITY_BYTES = 64 * 1024 * 1024
@@ -86,7 +86,7 @@ class Signatures:
                     raise
                 generation = send(sent := plainer)
             if ask.feedback:
-                generation = disowned(generation)
+                generation = unsigned_reply(generation)
             prefix = self.remember(generation, sent, signer)
             notes = replace(generation.notes, issuer=f"{signer.mark}{prefix}")
             return Generation(generation.completion, generation.author, ask, notes)

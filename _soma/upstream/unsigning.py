@@ -40,7 +40,7 @@ def unsigned(message: Json) -> Json:
     return {**plain, "extra_content": extra} if extra else plain
 
 
-def disowned(generation: Generation) -> Generation:
+def unsigned_reply(generation: Generation) -> Generation:
     """A signature over soma's feedback would fail on replay, in a conversation that never held those words."""
     completion, notes = generation.completion, generation.notes
     choices = [{**choice, "message": unsigned(choice["message"])} for choice in completion["choices"]]

@@ -18,10 +18,10 @@ _SEALED_REASONING = ("reasoning_details", "thinking_blocks")
 _SLICED = (*REASONING_FIELDS, "content", "refusal")
 
 
-def chunks(completion: Json, chunk_chars: int, postlude: bool) -> Iterator[bytes]:
+def chunks(completion: Json, chunk_chars: int) -> Iterator[bytes]:
     if chunk_chars < 1:
         raise ValueError("chunk_chars must be at least 1")
-    yield from ChunkWriter().finish(completion, chunk_chars, postlude)
+    yield from ChunkWriter().finish(completion, chunk_chars, postlude=True)
 
 
 class ChunkWriter:
