@@ -14,17 +14,17 @@ Piece = tuple[str, str]
 
 @dataclass(slots=True)
 class Progress:
-    """A live reply has come further."""
+    """The new text of a live reply, and the state of the reply so far."""
 
     pieces: list[Piece]
     """What was just released."""
     lengths: Mapping[str, int]
-    """Of all that has been released, by field. It is the watcher's own record, and so stays up to date."""
+    """The characters released so far, by field. It is the watcher's own record, so it stays up to date."""
     protocol: str
     parts: int
     """How many blocks, items and parts the target has begun, in its own protocol."""
     sketch: Callable[[], tuple[Json, Notes]]
-    """The completion that has been released. Its native form may hold more text, and calls."""
+    """Builds the completion released so far. Its native form may hold more text, and calls."""
 
 
 class Door(ABC):
@@ -33,14 +33,14 @@ class Door(ABC):
 
     @abstractmethod
     def read(self, body: Json, headers: dict[str, str]) -> Ask:
-        """The client's request; `chat["stream"]` says whether it wants events. Raises `invalid_request`."""
+        """Reads the client's request, or raises `invalid_request`. `chat["stream"]` says whether it wants events."""
 
     def can_relay(self, body: Json) -> bool:
         """Whether a target of the door's own protocol could answer this request with no help from soma."""
         return True
 
     def read_relayed(self, body: Json, headers: dict[str, str]) -> Ask:
-        """A request that such a target has already answered, for the checks."""
+        """Reads, for the checks, a request that was relayed and has already been answered."""
         return self.read(body, headers)
 
     @abstractmethod
@@ -53,11 +53,11 @@ class Door(ABC):
 
     @abstractmethod
     def events(self, answer: Json, chunk_chars: int) -> Iterator[bytes]:
-        """The same answer as a stream, less what has gone already."""
+        """The events of an `answer`, less any that went out live."""
 
     @abstractmethod
     def keep_alive(self) -> bytes:
-        """What a stream gets while its reply is not whole yet."""
+        """An event that keeps the stream open while the reply is not whole yet."""
 
     @abstractmethod
     def error(self, error: SomaError, report: Report) -> Json:

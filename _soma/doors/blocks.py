@@ -14,7 +14,7 @@ from _soma.doors import carry
 from _soma.doors.base import Piece, Progress, slices
 
 _MOST_SKETCHES = 256
-"""Each costs time in the length of the whole reply. What comes after the last waits for the answer."""
+"""How often a live reply is rebuilt, which takes time in its whole length. Later text waits for the answer."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Words:
     text: str
     event: Callable[[str], Json]
     is_live: bool = True
-    """Whether a write may stop in it. A call's arguments and a refusal wait for the answer."""
+    """Whether it may go out before the reply is whole. A call's arguments and a refusal may not."""
 
 
 Step = Json | Words
@@ -38,9 +38,9 @@ class BlockWriter(ABC):
     def __init__(self) -> None:
         self._gone: list[Json] = []
         self._added: list[str] = []
-        """Words of the last block that `_gone` does not hold yet."""
+        """Words that were sent in the last block, and that `_gone` does not hold yet."""
         self._open: Words | None = None
-        """Where more words go, if nothing follows them in the reply so far."""
+        """The part that new text can be appended to; None if the reply has begun a later one."""
         self.last_words: Words | None = None
         """The part in which the latest write stopped. The client holds it open."""
         self._parts = self._sketches = 0
@@ -51,7 +51,7 @@ class BlockWriter(ABC):
 
     @abstractmethod
     def holders(self, block: Json) -> list[tuple[Json, str]]:
-        """Where a block has words: each object, and its member."""
+        """The places of a block's words, each as an object and the name of its member."""
 
     @abstractmethod
     def is_call(self, block: Json) -> bool:
@@ -79,7 +79,7 @@ class BlockWriter(ABC):
         return _events(self._unwritten(blocks), size)
 
     def fitted(self, blocks: list[Json]) -> list[Json]:
-        """The same reply, as blocks that begin with those that have gone."""
+        """Rearranges a reply's blocks so that they begin with those that have gone, and repeat none of their words."""
         if self._added:
             *earlier, last = self._written(self._gone[-1])
             self._gone[-1], self._added = self._worded(self._gone[-1], [*earlier, last + "".join(self._added)]), []
@@ -97,9 +97,11 @@ class BlockWriter(ABC):
         return head + list(self._beyond(rest, unmatched))
 
     def _is_open_to(self, piece: Piece) -> bool:
+        """Whether a piece is of the last block's kind: answer, or reasoning."""
         return (piece[0] == "content") is (self._gone[-1]["type"] == self.text_type)
 
     def _advance(self, sketch: list[Json], length: int, size: int) -> Iterator[Json]:
+        """Writes a sketch up to its last released word, and leaves that part open."""
         released = self._released(sketch, length)
         blocks = self.fitted(released)
         while blocks and not self._written(blocks[-1]):
@@ -115,12 +117,12 @@ class BlockWriter(ABC):
         self.last_words = words
 
     def _count_begun(self, blocks: list[Json]) -> int:
-        """How many of their holders come no later than their last words."""
+        """Counts the parts of these blocks, up to the last one that has words."""
         words = [text for block in blocks for text in self._words(block)]
         return max((count for count, text in enumerate(words, 1) if text), default=0)
 
     def _released(self, sketch: list[Json], length: int) -> list[Json]:
-        """The blocks up to the first call, or to the end of `length` characters of text."""
+        """The blocks up to the first call, with their answer cut after `length` characters."""
         blocks = []
         for block in sketch:
             if self.is_call(block):
@@ -138,6 +140,7 @@ class BlockWriter(ABC):
         return blocks
 
     def _unwritten(self, blocks: list[Json]) -> list[Step]:
+        """The steps from where the last write stopped."""
         start = max(len(self._gone) - 1, 0)
         steps = [step for index in range(start, len(blocks)) for step in self.steps(index, blocks[index])]
         if not self._gone:
@@ -147,6 +150,7 @@ class BlockWriter(ABC):
         return [replace(words, text=words.text[len(written[-1]) :]), *steps[place + 1 :]]
 
     def _continues(self, gone: Json, block: Json) -> bool:
+        """Whether `block` is a later state of one that has gone."""
         is_open, words = gone is self._gone[-1], self._words(block)
         old, new = _signature(gone), _signature(block)
         if not _is_servers(new) and (_is_servers(old) or not (is_open or old == new)):
@@ -159,11 +163,14 @@ class BlockWriter(ABC):
         return is_same_part and words[:at] == earlier and words[at].startswith(last)
 
     def _deltas(self, block: Json) -> list[Json]:
-        """An empty delta for each of its holders, which says what kind of part that is, and where."""
+        """An empty delta for each part of a block, which identifies that part's kind and place."""
         return [words.event("") for _, words in _live_words([*self.steps(0, {**block, "id": ""})])]
 
     def _beyond(self, blocks: list[Json], gone: dict[str, str]) -> Iterator[Json]:
-        """What blocks hold beyond these words. One with none left stays only for a token that came too late."""
+        """Takes the words that have gone off the start of the blocks.
+
+        A block with no words left is dropped, unless it carries a token that the client still needs.
+        """
         for block in blocks:
             kind, kept = block["type"], []
             if kind not in gone:
@@ -180,10 +187,11 @@ class BlockWriter(ABC):
         return [text_of(holder.get(name)) for holder, name in self.holders(block)]
 
     def _written(self, block: Json) -> list[str]:
-        """Of the last block to have gone: its words, less the parts that have not begun."""
+        """A block's words, without the empty parts at its end."""
         return self._words(block)[: self._count_begun([block])]
 
     def _worded(self, block: Json, words: list[str]) -> Json:
+        """The block with these words in place of its own."""
         if words == self._words(block):
             return block
         copy = deepcopy(block)
@@ -209,4 +217,5 @@ def _signature(block: Json) -> str:
 
 
 def _is_servers(signature: str) -> bool:
+    """Whether a signature is a model server's, and not a token of soma's."""
     return bool(signature) and not signature.startswith(carry.PREFIX)

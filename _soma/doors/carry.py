@@ -17,6 +17,7 @@ _USUAL_FIELD = "reasoning_content"
 
 
 def pack(message: Json, notes: Notes) -> str:
+    """Makes the token for a message: its signatures, their issuer, and the name of its reasoning field."""
     packed: Json = {name: message[name] for name in SEALED_FIELDS if message.get(name)}
     if calls := {call["id"]: call["extra_content"] for call in calls_of(message) if call.get("extra_content")}:
         packed["calls"] = calls
@@ -28,7 +29,7 @@ def pack(message: Json, notes: Notes) -> str:
 
 
 def rejoin(message: Json, reasoning: str, token: object) -> Json:
-    """An assistant message with its reasoning, under the name its server used, and with what the token carried."""
+    """Puts back into an assistant message what its token carried, and its reasoning under the original name."""
     packed = _unpack(token)
     joined = message | {name: packed[name] for name, kind in SEALED_FIELDS.items() if type(packed.get(name)) is kind}
     field = packed.get("field", _USUAL_FIELD)

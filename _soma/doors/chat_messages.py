@@ -9,7 +9,7 @@ from _soma.completion import Json, Marks
 
 class ChatMessages:
     def __init__(self, marks: Marks | None = None, keeps_parts: bool = False) -> None:
-        """With cache markers no parts are joined: a marker moves on, and what it marked must stay the same."""
+        """`keeps_parts` is for cache markers: joining parts would change what an earlier turn has cached."""
         self.marks = marks or Marks()
         self._results = 0
         self._content = _unjoined if keeps_parts else content_of
@@ -32,7 +32,7 @@ class ChatMessages:
         self._waiting = []
 
     def failure_remark(self) -> Json:
-        """Opens a result that its client has flagged, since the chat shape has no such flag."""
+        """The line that opens a result which its client flagged as an error. The chat shape has no such flag."""
         return self.remark("The tool reported an error.")
 
     def result(self, call_id: str, parts: list[Json], is_error: bool | None = None) -> None:
@@ -47,7 +47,7 @@ class ChatMessages:
             self.user([self.remark(f"Attached to the result of tool call {call_id}:"), *media])
 
     def remark(self, line: str) -> Json:
-        """A part in the door's own words."""
+        """A text part that the door wrote, marked so that no check takes it for the user's words."""
         self.marks.placeholders.add(line)
         return text_part(line)
 

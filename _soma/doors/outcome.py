@@ -48,7 +48,7 @@ def native_reply(notes: Notes, protocol: str) -> Json | None:
 
 
 def unknown_finish(choice: Json, notes: Notes) -> Json:
-    """The server's own word for an ending that no protocol of a door has a word for."""
+    """Gives `native_finish_reason` for a reply whose finish reason soma does not know."""
     return {"native_finish_reason": choice.get("native_finish_reason")} if notes.unknown_finish else {}
 
 
@@ -60,7 +60,7 @@ def openai_error(error: SomaError, report: Report) -> Json:
 
 
 def error_members(error: SomaError) -> Json:
-    """An error's code and message, among the other members that its server gave it with a status."""
+    """An error's code and message, with any other members that the server's HTTP error had."""
     given = error.detail if isinstance(error, UpstreamError) else {}
     members = {"code": error.code, **given, "message": error.wording}
     # A status does not tell an overflow or a quota from other failures, so clients know them by their code.

@@ -29,7 +29,7 @@ class ChunkWriter:
         self.head: Json = {}
         """What every chunk repeats, once the first has gone live."""
         self._identity: Json = {}
-        """The id and time of a keep-alive that went before the reply. Accumulators drop a chunk with another id."""
+        """The id and time of a keep-alive that went first. Later chunks keep them, or SDKs would drop those."""
         self._gone: Mapping[str, int] = {}
         self._frames: dict[str, list[bytes]] = {}
         """By field: the bytes on either side of the text of a live chunk."""
@@ -39,7 +39,7 @@ class ChunkWriter:
         return _chunk(self.head, 0, {"role": "assistant"})
 
     def keep_alive(self, stand_in: Json) -> bytes:
-        """An empty chunk, since SDKs hide comments from a client's timer. `stand_in` names a reply that is not here."""
+        """An empty chunk, since SDKs hide comments from a client's timer. `stand_in` supplies its id and time."""
         if not (self.head or self._identity):
             self._identity = {"id": stand_in["id"], "created": stand_in["created"]}
         return _chunk(self.head or _head(stand_in) | self._identity, 0, {})
@@ -53,7 +53,10 @@ class ChunkWriter:
                 yield dumps(text[start : start + size]).join(self._frames[field])
 
     def finish(self, completion: Json, size: int, postlude: bool) -> Iterator[bytes]:
-        """With no `postlude`, usage, cost and the report ride on the last finish chunk, so `choices[0]` never fails."""
+        """Writes all of a completion that has not gone yet.
+
+        Without a `postlude`, usage, cost and the report ride on the last finish chunk, so `choices[0]` never fails.
+        """
         head = _head(completion) | self._identity | self.head
         closing = {key: completion[key] for key in _CLOSING_MEMBERS if completion.get(key) is not None}
         if isinstance(closing.get("usage"), dict):
@@ -148,7 +151,7 @@ def _valid_tokens(tokens: Any) -> list[Json] | None:
 
 
 def _valid_usage(usage: Json) -> Json:
-    """The schema allows no null in `usage`, and wants the total."""
+    """Drops the nulls from `usage` and adds the total, as the chunk schema requires."""
     valid: Json = {key: present(value) if isinstance(value, dict) else value for key, value in present(usage).items()}
     counts = valid.get("prompt_tokens"), valid.get("completion_tokens")
     if "total_tokens" not in valid and all(type(count) is int for count in counts):

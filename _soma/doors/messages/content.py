@@ -23,7 +23,7 @@ def is_unsigned_thinking(block: object) -> bool:
 
 
 def blocks_of(owner: Fields, name: str = "content") -> list[Fields]:
-    """Each has a `type`."""
+    """The blocks of a content, each checked to have a `type`. A string is one text block."""
     content = owner.get(name, str, list)
     if isinstance(content, str):
         return [Fields(text_part(content))]
@@ -41,7 +41,7 @@ class Turns:
     def __init__(self, request: Fields, keeps_markers: bool = False) -> None:
         self.untranslatable: list[str] = []
         self.blocks: list[Fields] = []
-        """Those of all the messages."""
+        """The blocks of all the messages."""
         self._keeps_markers = keeps_markers
         self._conversation = ChatMessages(keeps_parts=keeps_markers)
         self._conversation.instruct([part for part in self._content(request, "system") if part != text_part("")])
@@ -50,7 +50,7 @@ class Turns:
         self.messages, self.marks = self._conversation.messages(), self._conversation.marks
 
     def _add(self, role: str, contents: list[list[Fields]]) -> None:
-        """Assistant messages in a row are one turn, as they are to Anthropic: results must follow all of its calls."""
+        """Adds a run of messages of one role. An assistant's are one turn, so that results follow all its calls."""
         all_blocks = list(itertools.chain.from_iterable(contents))
         self.blocks += all_blocks
         if role == "assistant":
@@ -104,6 +104,7 @@ class Turns:
         return [part for block in shown for part in self._marked(self._translated(block), block)]
 
     def _marked(self, parts: list[Json], block: Fields) -> list[Json]:
+        """Puts a block's cache marker on the last of the parts that it became."""
         return [*parts[:-1], parts[-1] | marker_of(block)] if self._keeps_markers and parts else parts
 
     def _translated(self, block: Fields) -> list[Json]:

@@ -44,14 +44,14 @@ def message_of(completion: Json, notes: Notes, request: Json) -> Json:
 
 
 def message_so_far(completion: Json, notes: Notes, request: Json) -> Json:
-    """Of a reply that is still coming, so with nothing revised."""
+    """The message of a reply that is still coming, which the pipeline has not revised."""
     if reply := native_reply(notes, "anthropic"):
         return without(_envelope(completion, request) | reply, "cost")
     return without(message_of(completion, notes, request), "cost")
 
 
 def partial_input(arguments: str) -> Json | None:
-    """The whole members of arguments that may have been cut; None if they begin no object."""
+    """Parses the whole members of arguments that may have been cut; None if they are no object."""
     try:
         value = strict_json.loads(arguments) if strict_json.is_json(arguments) else _up_to_the_cut(arguments)
     except ValueError:
@@ -124,6 +124,7 @@ def _tool_use(call: Json, may_be_cut: bool) -> Json:
 
 
 def _revised(blocks: list[Json], message: Json) -> list[Json]:
+    """An Anthropic target's own blocks, with the pipeline's changes to their text and unsigned reasoning."""
     text = text_of(message.get("content"))
     if text != _joined(blocks, "text"):
         blocks = _with_text(blocks, text)
@@ -136,7 +137,10 @@ def _revised(blocks: list[Json], message: Json) -> list[Json]:
 
 
 def _with_text(blocks: list[Json], text: str) -> list[Json]:
-    """The new text stands where the old ended, which is after any server tool's result; or else before the calls."""
+    """Replaces the text blocks with one.
+
+    It takes the place of the last, which is after any server tool's result, or else stands before the calls.
+    """
     kinds = [block.get("type") for block in blocks]
     texts = [place for place, kind in enumerate(kinds) if kind == "text"]
     place = texts[-1] if texts else [*kinds, "tool_use"].index("tool_use")

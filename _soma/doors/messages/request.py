@@ -57,6 +57,7 @@ def read_request(body: Json, headers: dict[str, str]) -> Ask:
 
 
 def _with_cache_markers(request: Fields, chat: Json, tools: list[Fields]) -> Json:
+    """Translates the request again, keeping the client's `cache_control` markers."""
     blocks = [block for message in request.each("messages") for block in blocks_of(message)]
     if not any(map(marker_of, (request, *tools, *blocks_of(request, "system"), *blocks))):
         return chat
@@ -67,7 +68,7 @@ def _with_cache_markers(request: Fields, chat: Json, tools: list[Fields]) -> Jso
 
 
 def _declared_tools(request: Fields, blocks: list[Fields]) -> list[Fields]:
-    """`tools`, as the conversation's own additions and removals have left them."""
+    """The request's `tools`, after the conversation's `tool_addition` and `tool_removal` blocks."""
     known = {tool.get("name", str) or tool.path: tool for tool in request.each("tools")}
     removed: set[str | None] = set()
     for block in blocks:
@@ -96,7 +97,7 @@ def _chat_tool(tool: Fields) -> Json:
 
 
 def _tool_members(request: Fields, tools: list[Fields]) -> Json:
-    """Chat servers accept a tool choice only beside tools."""
+    """The tools and the tool choice. With no tools it is empty, since chat servers reject a lone choice."""
     choice = request.child("tool_choice")
     members: Json = {"tools": [_chat_tool(tool) for tool in tools]}
     if choice.value:
@@ -118,7 +119,7 @@ def _tool_choice(choice: Fields) -> str | Json:
 
 
 def _effort(request: Fields) -> str | None:
-    """`adaptive` thinking with no effort leaves it to the model."""
+    """The `reasoning_effort` nearest to the request's thinking; None leaves it to the model."""
     thinking, effort = request.child("thinking"), request.child("output_config").get("effort", str)
     if thinking.get("type", str) == "disabled":
         return "none"

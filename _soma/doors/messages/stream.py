@@ -20,7 +20,7 @@ class MessageWriter(BlockWriter):
     def __init__(self) -> None:
         super().__init__()
         self.arguments: dict[str, str] = {}
-        """Each call's own text by its id, which keeps the target's spelling, and half a cut call."""
+        """Each call's arguments as the target wrote them, by id, so that their spelling and a cut survive."""
         self._has_started = False
 
     def start(self, message: Json) -> Iterator[Json]:

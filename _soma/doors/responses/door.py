@@ -73,7 +73,7 @@ class ResponsesDoor(Door):
         )
 
     def read_relayed(self, body: Json, headers: dict[str, str]) -> Ask:
-        """Earlier turns that only the target holds are marked as a reference would be."""
+        """Reads a relayed request. A reference stands in for earlier turns that only the target holds."""
         is_continued = body.get("previous_response_id") or body.get("conversation")
         earlier = [{"type": "item_reference", "id": "earlier"}] if is_continued else []
         plain = without(body, "previous_response_id", "conversation", "background", "storage_routing")
@@ -137,7 +137,7 @@ class ResponsesDoor(Door):
         return openai_error(error, report)
 
     def error_event(self, error: SomaError, report: Report) -> bytes:
-        """OpenAI's SDKs raise on the `error` event; Codex reads `response.failed`."""
+        """Writes both an `error` event, on which OpenAI's SDKs raise, and `response.failed`, which Codex reads."""
         opening = b"" if self._created else self.keep_alive()
         body = self.error(error, report)
         failure = {"code": _failure_code(error, report), "message": error.wording}
@@ -151,7 +151,7 @@ class ResponsesDoor(Door):
 
 
 def with_history(records: Records, body: Json) -> Json:
-    """A request for one of a Responses target's other routes, with the turns that only soma holds written out."""
+    """Writes soma's stored turns into a request for another route of a Responses target."""
     request = Fields(body)
     previous_id = request.get("previous_response_id", str)
     earlier = earlier_items(records, previous_id) if previous_id else []
@@ -160,7 +160,7 @@ def with_history(records: Records, body: Json) -> Json:
 
 
 def _failure_code(error: SomaError, report: Report) -> str:
-    """The code that makes a client do the right thing. After one that it does not know, it sends the request again."""
+    """Chooses the code of `response.failed`. Codex resends the request after any code that it does not know."""
     is_never_resent = error.meaning in (OVERFLOW, QUOTA)
     if error.declined or (Reason.SERVER_ACTED in report.reasons and not is_never_resent):
         return "invalid_prompt"

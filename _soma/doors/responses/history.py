@@ -87,7 +87,7 @@ def input_page(records: Records, response_id: str, query: Mapping[str, str]) -> 
 
 
 def _chain(records: Records, response_id: str, param: str | None = None) -> list[StoredTurn]:
-    """The oldest turn first."""
+    """The stored turns that lead to a response, oldest first, and then its own."""
     latest = records.turn(response_id)
     if latest is None:
         raise missing(param)
@@ -102,7 +102,7 @@ def _chain(records: Records, response_id: str, param: str | None = None) -> list
 
 
 def _listed(chain: list[StoredTurn]) -> list[Json]:
-    """A cursor needs every item to have an id of its own, which clients need not send."""
+    """The input items of a chain's last turn, earlier turns included, each with a unique id for the cursor."""
     listed: dict[str, Json] = {}
     for turn in chain:
         output = turn["output"] if turn is not chain[-1] else []

@@ -31,7 +31,7 @@ class _AssistantItems:
 def chat_messages(
     instructions: str | None, items: Iterable[Fields], toolbox: Toolbox, gaps: list[SomaError], marks: Marks
 ) -> list[Json]:
-    """Tools that the items declare are added to the toolbox."""
+    """Turns the items into chat messages, and adds any tools that they declare to the toolbox."""
     reader = _ItemReader(toolbox, gaps, marks)
     if instructions:
         reader.conversation.instruct([text_part(instructions)])
@@ -42,7 +42,7 @@ def chat_messages(
 
 
 def item_type(item: Fields) -> str:
-    """A message may leave its type out, and so may a reference, which has only an id."""
+    """An item's type. A message may leave it out, and so may a reference, which has only an id."""
     implied = "item_reference" if "id" in item.value and "role" not in item.value else "message"
     return str(item.get("type", str) or implied)
 
@@ -122,7 +122,7 @@ class _ItemReader:
         self.conversation.result(item.need("call_id", str), parts, flag if isinstance(flag, bool) else None)
 
     def _end_spoken_turn(self) -> None:
-        """A turn with calls stays open, since nothing may come between it and its results."""
+        """Ends a turn that has only text. One with calls stays open, since its results must follow it."""
         if self._turn.texts and not self._turn.calls:
             self.end_turn()
 

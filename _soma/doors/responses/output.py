@@ -27,6 +27,7 @@ _ID_PREFIXES = {
 
 
 def ending(choice: Json) -> Json:
+    """The `status` and `incomplete_details` of a response."""
     word = str(choice.get("native_finish_reason")).lower()
     reason = _INCOMPLETE.get(choice.get("finish_reason") or "") or (word if word in _ABNORMAL else None)
     if reason is None:
@@ -47,6 +48,7 @@ def translated_items(choice: Json, notes: Notes, toolbox: Toolbox, always_token:
 
 
 def revised_items(output: list[Json], choice: Json, wants_json: bool, always_token: bool) -> list[Json]:
+    """A Responses target's own items, with the pipeline's changes to their text and unencrypted reasoning."""
     message, items = choice["message"], [_with_required_members(item) for item in output]
     answers = [item for item in items if item["type"] == "message" and not is_aside(item, wants_json)]
     if text_of(message.get("content")) != "".join(map(said_in, answers)):
@@ -59,7 +61,7 @@ def revised_items(output: list[Json], choice: Json, wants_json: bool, always_tok
 
 
 def items_so_far(output: list[Json]) -> list[Json]:
-    """Each as it would be closed, should the answer turn out not to hold it."""
+    """The items of a reply that is still coming, marked complete, since one may go out as it is now."""
     closed = (item | {"status": "completed"} if item.get("status") == "in_progress" else item for item in output)
     return [_with_required_members(item) for item in closed]
 
@@ -74,7 +76,7 @@ def is_own_id(given: object) -> bool:
 
 
 def item_id(response_id: str, kind: str, place: str) -> str:
-    """An item's id holds its response's, so that a reference to it needs no index in the store."""
+    """Makes an item's id. It holds its response's id, so that a reference to it needs no index in the store."""
     return f"{_ID_PREFIXES.get(kind, 'item')}_{response_id.removeprefix('resp_')}_{place}"
 
 
@@ -106,7 +108,10 @@ def _with_required_members(item: Json) -> Json:
 
 
 def _with_parts(items: list[Json], answers: list[Json], parts: list[Json]) -> list[Json]:
-    """The new text stands where the old ended, which is after any hosted tool's item; or else before the calls."""
+    """Replaces the answer's messages with one.
+
+    It takes the place of the last, which is after any hosted tool's item, or else stands before the calls.
+    """
     if answers:
         old = set(map(id, answers))
         kept = (item for item in items if id(item) not in old or (parts and item is answers[-1]))
@@ -141,11 +146,11 @@ def _text(text: str, choice: Json) -> Json:
 
 
 def _logprob(token: Json) -> Json:
-    """Unlike chat, Responses allows no null for `bytes`."""
+    """A token's log-probability in the Responses form, which allows no null for `bytes`."""
     others = [{**other, "bytes": other.get("bytes") or []} for other in objects(token.get("top_logprobs"))]
     return {**token, "bytes": token.get("bytes") or [], "top_logprobs": others}
 
 
 def _call_status(call: Json, status: str) -> str:
-    """In a reply that was cut, the calls before the cut are whole."""
+    """A call's status. In a reply that was cut, the calls before the cut are still complete."""
     return "completed" if is_json(member(call, "function", "arguments") or "") else status

@@ -41,6 +41,7 @@ _SOMAS_OWN = (*_REFUSED, "n", "conversation_history", "previous_response_id")
 
 
 def check_supported(request: Fields, gaps: list[SomaError]) -> None:
+    """Raises for what soma cannot serve, and adds to `gaps` what only a Responses target can."""
     for name, problem in _REFUSED.items():
         if request.value.get(name):
             raise request.invalid(name, problem)
@@ -55,7 +56,7 @@ def check_supported(request: Fields, gaps: list[SomaError]) -> None:
 
 
 def own_items(request: Fields) -> list[Fields]:
-    """`conversation_history`, then `input`."""
+    """The items that the request itself holds: `conversation_history`, then `input`."""
     items = list(request.each("conversation_history"))
     given = request.get("input", str, list)
     if isinstance(given, str):
@@ -64,7 +65,7 @@ def own_items(request: Fields) -> list[Fields]:
 
 
 def native_request(request: Fields, items: list[Fields]) -> Json:
-    """With its whole conversation, less the reasoning and the ids that soma made, which no server knows."""
+    """The request for a Responses target: its whole conversation, less the reasoning and ids that soma made."""
     known = without_reasoning([item.value for item in items], _is_made_by_soma)
     plain = [without(item, "id") if is_own_id(item.get("id")) else item for item in known]
     return {**without(request.value, *_SOMAS_OWN), "input": plain}

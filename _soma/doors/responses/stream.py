@@ -59,7 +59,7 @@ class ItemWriter(BlockWriter):
 
 
 def _opened(item: Json) -> Json:
-    """The item of a hosted tool has no deltas, so it starts whole."""
+    """An item as `output_item.added` gives it: empty, unless it is a hosted tool's, which has no deltas."""
     if item["type"] not in _EMPTIED:
         return item
     filled, empty = _EMPTIED[item["type"]]

@@ -53,7 +53,7 @@ class Toolbox:
         self._functions: dict[str, Json] = {}
 
     def declare(self, owner: Fields) -> None:
-        """Takes the `tools` of a request or an item. A tool that is declared again replaces itself."""
+        """Adds the `tools` of a request or an item. A later declaration of a tool replaces the earlier."""
         for tool in owner.each("tools"):
             if tool.need("type", str) == "namespace":
                 for inner in tool.each("tools"):
@@ -121,7 +121,7 @@ class Toolbox:
         return "required" if choice.get("mode", str) == "required" else "auto"
 
     def _chosen(self, choice: Fields) -> str | None:
-        """None for a tool that is not offered as a function."""
+        """The function that a tool choice names; None for a tool that is not offered as one."""
         kind = choice.need("type", str)
         if kind not in CALL_TYPES or {"type": kind} in self._hosted:
             self._gaps.append(choice.unsupported("type", f"a hosted or built-in tool, {NEEDS_RESPONSES}"))
@@ -136,7 +136,7 @@ class Toolbox:
 
 
 def chat_call(item: Fields) -> Json:
-    """An earlier call item, as the target made it."""
+    """Turns an earlier call item back into the call that the target made."""
     kind = _KINDS[item.value["type"]]
     if kind == "custom":
         arguments = strict_json.readable({"input": item.need("input", str)})
@@ -149,14 +149,20 @@ def chat_call(item: Fields) -> Json:
 
 
 def _replayable(arguments: str) -> str:
-    """Few servers take back half a call, and a client cannot edit one out of a stored conversation."""
+    """Makes cut arguments valid JSON.
+
+    Few servers take back half a call, and a client cannot edit one out of a stored conversation.
+    """
     if strict_json.is_json(arguments):
         return arguments
     return strict_json.readable({"incomplete_arguments": arguments} if arguments.strip() else {})
 
 
 def _unwrapped(arguments: str) -> str:
-    """Arguments of any other shape stay as they are. So do cut ones: unwrapped, half a command could still run."""
+    """Takes a custom tool's text out of its `{"input": ...}` wrapper.
+
+    Other arguments stay as they are. So do cut ones: unwrapped, half a command could still run.
+    """
     value = strict_json.loads(arguments) if strict_json.is_json(arguments) else None
     is_wrapper = isinstance(value, dict) and list(value) == ["input"] and isinstance(value["input"], str)
     return str(member(value, "input")) if is_wrapper else arguments
