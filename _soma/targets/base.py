@@ -52,7 +52,7 @@ class Assembler(ABC):
         self._wrote_past_finish = False
 
     def feed(self, data: bytes) -> list[Delta]:
-        """Returns only the deltas that these bytes completed."""
+        """Reads more bytes, and returns the deltas that they completed."""
         self.deltas = []
         if self._is_body is None:
             data = self._sniff(data)
@@ -64,7 +64,7 @@ class Assembler(ABC):
         return self.deltas
 
     def finish(self) -> Json:
-        """The input ended cleanly: returns the completion, if it is whole."""
+        """Returns the completion once the input has ended cleanly, or raises if it is not whole."""
         self.deltas = []
         if self._is_body:
             completion = self._read_held_body()
@@ -75,7 +75,7 @@ class Assembler(ABC):
         return completion
 
     def cut_short(self) -> Json:
-        """soma reads no further: returns what has come, as if the token limit had ended it."""
+        """Returns what has come so far as if the token limit had ended it, when soma stops reading."""
         completion = {**self.partial(), "object": "chat.completion"}
         completion["choices"] = [seal(choice, "length") for choice in completion["choices"]]
         self.audit(completion)
@@ -88,9 +88,9 @@ class Assembler(ABC):
             raise self.fault(f"it holds bad JSON ({error})") from None
 
     def survives_break(self) -> bool:
-        """The input broke off: returns whether its end marker had come, so that `finish` may still be called.
+        """Whether `finish` may still be called after the input broke off, because the end marker had come.
 
-        What came last is read even without its blank line, since it may be that marker, an error or a decline.
+        The last event is read even without its blank line, since it may be that marker, an error or a decline.
         """
         if self.ended:
             return True
@@ -106,19 +106,19 @@ class Assembler(ABC):
         return self.ended
 
     def survives_stall(self) -> bool:
-        """The connection is open and nothing more comes: returns whether `finish` may be called all the same."""
+        """Whether `finish` may still be called after the connection went silent."""
         self.ended = self.survives_break() or self.finished
         return self.ended
 
     def track_finish(self, is_finished: bool, has_written: bool) -> None:
-        """Takes what an event did. Once a server has written past a finish, its finishes no longer end its reply."""
+        """Updates `finished` after an event. Once a server has written past a finish, no later one counts."""
         self._wrote_past_finish |= self.finished and has_written
         is_finished = is_finished and not self._wrote_past_finish
         self.steps += is_finished != self.finished
         self.finished = is_finished
 
     def discard(self) -> None:
-        """Frees what was read, which an error's traceback would keep until a collection. It is the last call."""
+        """Frees what was read, which an error's traceback would otherwise keep. Nothing may be called afterwards."""
         vars(self).clear()
 
     @abstractmethod
@@ -142,7 +142,7 @@ class Assembler(ABC):
         """What has come so far, unvalidated, to find a decline or a cost in a stream that broke. Never raises."""
 
     def partial_native(self) -> Native | None:
-        """The same in the protocol's own form, if a door has that protocol."""
+        """What has come so far in the protocol's own form; None if no door speaks that protocol."""
         return None
 
     def on_payload(self, name: str, payload: bytes) -> None:
@@ -164,7 +164,7 @@ class Assembler(ABC):
         return SomaError("invalid_target_stream", f"The model server's stream is invalid: {problem}.")
 
     def typed(self, value: Any, kind: type, what: str) -> Any:
-        """A member that must be of this JSON type; null stands for the type's empty value."""
+        """Returns a value if it has this JSON type, and raises if not. Null becomes the type's empty value."""
         if type(value) is kind:
             return value
         if value is None:
@@ -172,7 +172,7 @@ class Assembler(ABC):
         raise self.fault(f"{what} has the wrong type")
 
     def _sniff(self, data: bytes) -> bytes:
-        """Decides by the first byte that is not blank, since servers mislabel both kinds of reply."""
+        """Tells a JSON body from a stream by its first byte that is not blank, since servers mislabel both."""
         start = (bytes(self._held) + data).lstrip()
         self._held.clear()
         if sse.BOM.startswith(start):
@@ -240,16 +240,16 @@ class Target:
     """One upstream protocol."""
 
     build: Callable[[Ask, Endpoint, Credential | None], Outbound]
-    """Streams if `ask.chat["stream"]`. Raises `invalid_request`, naming a feature that the protocol cannot express."""
+    """Builds the request, or raises `invalid_request` for a feature that the protocol cannot express."""
     assembler: Callable[[Ask, Reading], Assembler]
     headers: Callable[[Ask, Endpoint, Credential | None], dict[str, str]]
     """The credential and the protocol's own headers, for any route."""
     reasoning_switches: Callable[[bool], Json] = lambda on: {"reasoning_effort": "medium" if on else "none"}
     """Members of a chat request that turn reasoning on or off; each may be dropped if the server rejects it."""
     list_models: Callable[[Json], Json] = lambda body: body
-    """The body of its `/models` route, with OpenAI's `data` list in it."""
+    """Adds OpenAI's `data` list to the body of its `/models` route."""
     next_models: Callable[[Json], dict[str, str]] = lambda body: {}
-    """The query for the page that follows such a body, if one does."""
+    """The query for the page of models after this one; empty if there is none."""
     with_members: Callable[[Json, Json], Json] = merged
-    """A request's body under the operator's members."""
+    """Merges the operator's members into a request's body."""
     has_logprobs: bool = True

@@ -65,7 +65,7 @@ class Tools:
 
 
 def unknown_members(chat: Json, protocol: str, expressed: Collection[str]) -> Json:
-    """What passes through. Raises for a feature that is in use and not among the `expressed`."""
+    """The members that pass through. Raises for a feature that is in use and not among the `expressed`."""
     unknown = {}
     for name, value in chat.items():
         if value is None or name in expressed or name in _ALWAYS_READ or name in _HINTS:
@@ -82,7 +82,7 @@ def in_use(chat: Json, name: str) -> bool:
 
 
 def merged(translated: Json, given: Json) -> Json:
-    """A request under the native members that a client or the operator gave; objects are merged, not replaced."""
+    """Merges the members that a client or the operator gave into a request, nested objects too. Those members win."""
     result = dict(translated)
     for name, value in given.items():
         both_objects = isinstance(value, dict) and isinstance(result.get(name), dict)

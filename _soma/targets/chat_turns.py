@@ -190,7 +190,7 @@ def _file(file: Json, where: str) -> dict[str, str]:
 
 
 def _located(url: str, where: str) -> dict[str, str]:
-    """The content of a data URL. Any other URL is the provider's to fetch, never soma's."""
+    """The `Media` members for a URL. A data URL gives its content; soma never fetches any other."""
     if url[:5].lower() != "data:":
         return {"url": url, "mime_type": _type_by_name(url.partition("#")[0].partition("?")[0])}
     header, _, payload = url[5:].partition(",")

@@ -4,13 +4,13 @@ from _soma.completion import Json, member
 
 
 def count(usage: object, *path: str) -> int:
-    """A count that is absent or not a whole number is zero: an odd figure is no reason to lose a reply."""
+    """The token count at a path. An absent or odd one is zero, since that is no reason to lose a reply."""
     value = member(usage, *path)
     return value if type(value) is int and 0 <= value < 2**63 else 0
 
 
 def chat_usage(*, prompt: int, completion: int, cached: int, reasoning: int, cache_write: int = 0) -> Json:
-    """`prompt` includes the tokens read from and written to a cache, and `completion` includes reasoning."""
+    """Builds a chat `usage`. `prompt` includes cache reads and writes, and `completion` includes reasoning."""
     return {
         "prompt_tokens": prompt,
         "completion_tokens": completion,

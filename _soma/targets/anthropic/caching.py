@@ -10,13 +10,16 @@ MARKER = {"cache_control": {"type": "ephemeral"}}
 
 
 def automatic_marker(ask: Ask, body: Json) -> Json:
-    """The top-level marker, which follows the conversation's end and leaves its messages the same from turn to turn."""
+    """The top-level cache marker, if this conversation should get one.
+
+    Anthropic moves it to the conversation's end, so the messages stay the same from turn to turn.
+    """
     is_declined = "cache_control" in ask.avoided or member(ask.chat, "prompt_cache_options", "mode") == "explicit"
     return MARKER if not is_declined and _goes_on(ask) and not _has_marker(body) else {}
 
 
 def with_marked_instructions(request: Json) -> Json:
-    """For a question of soma's own, of which only what comes before the last message is ever sent again."""
+    """Marks for caching all but the last message of a transform's question, since only that part recurs."""
     *earlier, last = request["messages"]
     if not (earlier and isinstance(text := earlier[-1].get("content"), str)):
         return request
@@ -25,7 +28,7 @@ def with_marked_instructions(request: Json) -> Json:
 
 
 def _goes_on(ask: Ask) -> bool:
-    """A request that forces a call and holds no earlier answer is an extraction, and no agent's first step."""
+    """Whether the conversation is likely to be sent again. A first turn that forces a call is an extraction."""
     chat = ask.chat
     messages = objects(chat.get("messages"))
     own = messages[: len(messages) - len(ask.feedback)]

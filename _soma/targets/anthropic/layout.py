@@ -11,7 +11,7 @@ _PLAIN_ORDER = ("thinking", "text", "tool_use")
 
 
 def layout_of(blocks: list[Json]) -> list[Json]:
-    """Empty for the usual reply, which needs none: thinking, then one text, then calls."""
+    """The layout of a reply's blocks; empty for the usual order of thinking, one text, then calls."""
     layout = [_entry(block) for block in blocks if is_signed_block(block) or block["type"] not in THINKING_TYPES]
     kinds = [entry["type"] for entry in layout]
     is_bare = all(entry.keys() <= {"type", "length"} for entry in layout)
@@ -21,7 +21,7 @@ def layout_of(blocks: list[Json]) -> list[Json]:
 
 
 def arranged(layout: list[Json], thinking: list[Json], text: str, uses: list[Json]) -> list[Json]:
-    """The blocks in their first order; empty if there is no layout, or it is not this message's."""
+    """Puts a turn's blocks back in their original order; empty if it has no layout that fits them."""
     kinds = [entry.get("type") for entry in layout]
     if not layout or kinds.count("thinking") != len(thinking) or kinds.count("tool_use") != len(uses):
         return []
@@ -55,7 +55,7 @@ def _entry(block: Json) -> Json:
 
 
 def _text_blocks(entries: list[Json], text: str) -> list[Json]:
-    """One block per entry. A text that was repaired or edited no longer splits, and takes the last place."""
+    """Splits a text into one block for each entry. One whose length has changed goes whole into the last."""
     lengths = [entry["length"] if type(entry.get("length")) is int else 0 for entry in entries]
     if sum(lengths) != len(text):
         return [{"type": "text", "text": text if entry is entries[-1] else ""} for entry in entries]

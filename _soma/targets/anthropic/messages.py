@@ -16,7 +16,7 @@ _NOT_IN_IDS = re.compile(r"[^a-zA-Z0-9_-]")
 
 
 class _CallIds:
-    """Other servers' ids, made unique and legal. Each depends only on earlier turns, so prompt caches stay warm."""
+    """Makes other servers' call ids unique and legal. Each depends only on earlier turns, so caches stay warm."""
 
     def __init__(self) -> None:
         self._uses: Counter[str] = Counter()
@@ -36,7 +36,7 @@ class _CallIds:
         return self._latest[turn.call_id]
 
     def renamed(self, block: Json) -> Json:
-        """A block of a native request, whose faults are left for the server to name."""
+        """Gives a native block its legal id. Any other fault in it is left for the server to report."""
         if block.get("type") == "tool_use":
             return {**block, "id": self.for_call(str(block.get("id")))}
         if block.get("type") == "tool_result" and (legal := self._latest.get(str(block.get("tool_use_id")))):
@@ -45,7 +45,7 @@ class _CallIds:
 
 
 def with_legal_ids(messages: list[Json]) -> list[Json]:
-    """A Messages client echoes the ids that it was given, and some may be from a fallback of another protocol."""
+    """Makes the call ids of a native request legal, since some may come from a fallback of another protocol."""
     ids = _CallIds()
     return [
         {**message, "content": [*map(ids.renamed, message["content"])]} if objects(message["content"]) else message
@@ -54,7 +54,7 @@ def with_legal_ids(messages: list[Json]) -> list[Json]:
 
 
 def native_messages(turns: list[Turn], has_system_role: bool = True) -> list[Json]:
-    """A late system message stays in the conversation, since moving it would void the cache and every signature."""
+    """Translates the turns. A late system message stays in place: moving it voids the cache and signatures."""
     messages: list[Json] = []
     instructions: list[Json] = []
     ids = _CallIds()
@@ -76,7 +76,7 @@ def native_messages(turns: list[Turn], has_system_role: bool = True) -> list[Jso
 
 
 def _instruct(messages: list[Json], blocks: list[Json], has_system_role: bool) -> None:
-    """The role is allowed only between a user's turn and the answer. Anywhere else, a user's turn holds the words."""
+    """Adds late instructions: as a system message if that may follow here, or else tagged in a user's turn."""
     if has_system_role and messages and messages[-1]["role"] == "user":
         append_turn(messages, "system", "content", blocks)
     else:
@@ -114,7 +114,7 @@ def _result(turn: Turn, ids: _CallIds) -> Json:
 
 
 def _blocks(parts: list[Part]) -> list[Json]:
-    """The protocol rejects a text block that is blank."""
+    """Translates parts, less any blank text, which the protocol rejects."""
     kept = (part for part in parts if isinstance(part, Media) or is_text(part.text))
     return [text_block(part) if isinstance(part, Text) else _media_block(part) for part in kept]
 

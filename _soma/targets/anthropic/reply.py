@@ -12,7 +12,7 @@ _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_cr
 
 
 def completion_of(reply: Json, arguments: list[str], finish_reason: str | None) -> Json:
-    """`arguments` holds each call's JSON as the model wrote it. The choice is not yet sealed."""
+    """Builds the completion, with its choice not yet sealed. `arguments` are each call's JSON as written."""
     blocks = reply["content"]
     choice = {"index": 0, "message": _message(blocks, arguments), "finish_reason": finish_reason}
     choice |= {name: reply[name] for name in _OF_THE_CHOICE if reply.get(name) is not None}
@@ -43,7 +43,7 @@ def _call(block: Json, arguments: str) -> Json:
 
 
 def _annotations(texts: list[Json]) -> list[Json]:
-    """Chat has a form only for citations of web pages. The layout keeps every citation."""
+    """The citations of web pages, the only kind that chat has a form for. The layout keeps the others."""
     annotations, start = [], 0
     for block in texts:
         end = start + len(block["text"])

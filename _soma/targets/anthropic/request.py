@@ -47,13 +47,13 @@ def with_members(body: Json, members: Json) -> Json:
 
 
 def _user_id(chat: Json) -> str | None:
-    """Anthropic rejects an email address here, which OpenAI's `user` often is."""
+    """The client's id for its user, unless it is an email address, which Anthropic rejects."""
     given = member(chat, "metadata", "user_id"), chat.get("safety_identifier"), chat.get("user")
     return next((name for name in given if is_text(name) and "@" not in str(name)), None)
 
 
 def _json_instruction(schema: Json) -> Text:
-    """The protocol has no mode for free-form JSON, so that is asked for in words and checked afterwards."""
+    """Asks for JSON in words, where the protocol cannot enforce it. The checks then verify it."""
     return Text(f"{_JSON_ONLY} It must match this JSON Schema: {readable(schema)}" if schema else _JSON_ONLY)
 
 

@@ -29,12 +29,13 @@ class _UnenforceableError(Exception):
 
 
 class StrictQuota:
-    """What one request may still have enforced, over all its schemas: strict tools, optional members and unions."""
+    """Counts down Anthropic's limits for one request: strict tools, optional members and unions."""
 
     def __init__(self) -> None:
         self._left = [20, 24, 16]
 
     def fit(self, schema: Json, tools: int = 0) -> Json | None:
+        """The schema in an enforceable form; None if it has none, or if that would pass a limit."""
         if (fitted := enforceable(schema)) is None:
             return None
         inner = list(_schemas_in(fitted))
@@ -48,7 +49,7 @@ class StrictQuota:
 
 
 def enforceable(schema: Json) -> Json | None:
-    """None if the subset would forbid what the client asks for, such as a map with free keys or a value of any type."""
+    """Fits a schema to the subset; None if that would forbid what it allows, such as a map with free keys."""
     try:
         fitted = _fit(schema)
         _require_plain_references(fitted)
@@ -85,7 +86,10 @@ def _fit(schema: Any) -> Json:
 
 
 def _with_one_typing(schema: Json) -> tuple[Json, Json]:
-    """The subset has no union beside a type, and no list of types beside `enum`. Also returns what was set aside."""
+    """Rewrites a union beside a type, or a list of types beside `enum`, which the subset forbids.
+
+    Returns the schema, and the keywords that had to be set aside.
+    """
     kinds = schema.get("type")
     unions: Json = {name: schema[name] for name in ("anyOf", "oneOf") if name in schema}
     if unions and ("properties" in schema or kinds):
@@ -103,7 +107,7 @@ def _with_one_typing(schema: Json) -> tuple[Json, Json]:
 
 
 def _require_plain_references(fitted: Json) -> None:
-    """The subset has references only to the root's definitions, and no recursion."""
+    """Raises unless every reference is to one of the root's definitions, with no recursion."""
     graph = {
         f"#/{keyword}/{name}": set(_references(inner))
         for keyword in ("$defs", "definitions")

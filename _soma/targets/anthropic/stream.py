@@ -207,7 +207,7 @@ class MessageAssembler(Assembler):
         return completion
 
     def _with_input(self, block: _Block) -> Json:
-        """A client's call with bad JSON keeps it in its chat form, where the pipeline finds it."""
+        """A block with its `input` parsed. Bad JSON in a client's call is left for the pipeline to find."""
         native = block.native()
         if text := join_text(block.json).strip():
             try:
@@ -227,7 +227,7 @@ class MessageAssembler(Assembler):
 
 
 def _update(held: Json, given: Json) -> None:
-    """The last value that is not null wins."""
+    """Updates members in place, without letting a null erase a value."""
     for name, value in given.items():
         if value is not None or name not in held:
             held[name] = value

@@ -46,7 +46,7 @@ def headers(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> dict
 
 
 def list_models(body: Json) -> Json:
-    """Each model gains OpenAI's members and keeps its own, so that clients of both protocols can read the list."""
+    """Adds OpenAI's members to each model, so that clients of both protocols can read the list."""
     models = [{"object": "model", "created": 0, "owned_by": "anthropic", **one} for one in objects(body.get("data"))]
     return {**body, "object": "list", "data": models}
 
@@ -56,6 +56,7 @@ def next_models(body: Json) -> dict[str, str]:
 
 
 def _as_written(native: Native, ask: Ask) -> Json:
+    """The client's own request, with soma's feedback added and its call ids made legal."""
     body = without(native.body, "stream")
     if ask.feedback:
         added = native_messages(read_messages({"messages": list(ask.feedback)}, PROTOCOL)[1])

@@ -13,7 +13,7 @@ _LACKS_XHIGH = re.compile(r"claude-[a-z]{1,16}-4[-.]6(?!\d)")
 
 
 def thinking_for(effort: str, model: str, max_tokens: int) -> Json:
-    """The members of a request."""
+    """The members of a request that ask this model for this effort."""
     if effort == "none":
         return {"thinking": {"type": "disabled"}}
     if _TAKES_EFFORT.search(model):

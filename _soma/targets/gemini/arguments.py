@@ -28,7 +28,7 @@ class Arguments:
             self._add_piece(typed(piece, dict, "a partial argument"))
 
     def take_written(self) -> str:
-        """The values that have come since the last call, spelled much as they will be in JSON, but with no keys."""
+        """Returns the values that are new since it was last called, as rough JSON without keys, for the watcher."""
         written, self._written = "".join(self._written), []
         opening, self._has_written = "" if self._has_written else "{", self._has_written or bool(written)
         return written and opening + written

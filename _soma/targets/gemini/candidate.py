@@ -26,7 +26,7 @@ class CandidateBuilder:
         self._signature = ""
         self._calls: list[Json] = []
         self._arguments: Arguments | None = None
-        """Those of the last call, while more of them may come."""
+        """The arguments of the last call, while more of them may come."""
         self._opaque: list[Json] = []
         self._is_running_tool = False
         self._tokens: list[Json] = []
@@ -49,7 +49,7 @@ class CandidateBuilder:
         return bool(self.finish) and (self._is_final() or not is_waiting)
 
     def end(self, is_cut: bool) -> None:
-        """The reply is over. A call that is still open is a fault, unless the reply admits that it was cut."""
+        """Closes a call that is still open at the end of the reply, or raises unless the reply admits to a cut."""
         if self._arguments is None:
             return
         if not (is_cut or self._is_final()):

@@ -32,7 +32,7 @@ def native_contents(turns: list[Turn], needs_signatures: bool) -> list[Json]:
 
 
 def _model_parts(group: list[Turn], called: dict[str, tuple[int, Json]], needs_signatures: bool) -> list[Json]:
-    """Also notes each call's position and label in `called`, for the results that follow."""
+    """Translates a run of assistant turns, and notes each call's position and label in `called`."""
     parts: list[Json] = []
     for turn in group:
         parts += _spoken_parts(turn)
@@ -55,7 +55,7 @@ def _spoken_parts(turn: Turn) -> list[Json]:
 
 
 def _label(call: EarlierCall, is_own: bool) -> Json:
-    """Only an id that Gemini gave goes back to it, since the servers that give none reject the member."""
+    """A call's name, and its id if Gemini gave that. Servers that give no ids reject the member."""
     return {"id": call.id, "name": call.name} if is_own and not is_supplied_id(call.id) else {"name": call.name}
 
 
@@ -65,7 +65,7 @@ def _signature(holder: Json) -> Json:
 
 
 def _responses(group: list[Turn], called: dict[str, tuple[int, Json]]) -> list[Json]:
-    """In the order of their calls, which is all that pairs them when there are no ids."""
+    """Translates tool results, in the order of their calls, which is all that pairs them when there are no ids."""
     for turn in group:
         if turn.call_id not in called:
             raise turn.orphaned()

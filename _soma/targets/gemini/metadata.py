@@ -39,7 +39,7 @@ def _token(candidate: Json) -> Json:
 
 
 def _character_offsets(text: str, offsets: set[int]) -> dict[int, int]:
-    """Gemini counts bytes of UTF-8, and chat counts characters."""
+    """Maps Gemini's offsets, in bytes of UTF-8, to chat's, in characters."""
     data = text.encode("utf-8", "replace")
     place = {0: 0}
     for start, end in pairwise(sorted(offsets | {0})):

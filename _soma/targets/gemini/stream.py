@@ -42,7 +42,7 @@ class ContentAssembler(Assembler):
             self.track_finish(self._is_finished(), len(self.deltas) > deltas_before or self.steps > steps_before)
 
     def on_done(self) -> None:
-        """Some gateways add the marker, but only a finish reason says that the reply is whole."""
+        """Accepts the `[DONE]` that some gateways add, but only after a finish reason."""
         self._require_end()
         self.ended = True
 

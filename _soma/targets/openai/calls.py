@@ -20,7 +20,7 @@ _TEXT_KEYS = {"function": "arguments", "custom": "input"}
 
 
 class _Label:
-    """An id or a name."""
+    """An id or a name, which may come in fragments."""
 
     def __init__(self) -> None:
         self._parts: list[str] = []
@@ -35,11 +35,11 @@ class _Label:
             self.size += len(text)
 
     def is_stem(self) -> bool:
-        """Whether it plainly goes on, as `call_` does."""
+        """Whether it is plainly unfinished, as `call_` is."""
         return self._parts[-1].endswith(("_", "-"))
 
     def goes_on_with(self, text: str) -> bool:
-        """Another whole id begins as this one does, whatever this one ends with."""
+        """Whether a text is more of this id. One that begins as this id does is another whole id."""
         return not self.size or (self.is_stem() and not text.startswith(self._parts[0][:4]))
 
     def value(self) -> str:
@@ -106,7 +106,7 @@ class _OpenCall:
         return bool(self.arguments.parts) and (bool(arguments.strip()) or not self.name.equals(name))
 
     def is_repeated_by(self, call_id: str, name: str, arguments: str) -> bool:
-        """Whether a fragment only sums this call up. Without ids, two like calls may each come in one piece."""
+        """Whether a fragment only repeats this call whole. Without ids, it may be a second, equal call."""
         if name and not (self.name.equals(name) and (self.id.equals(call_id) or not call_id)):
             return False
         may_be_twin = name and not self.id.size and len(self.arguments.parts) == 1
@@ -184,7 +184,7 @@ class CallList:
 
 
 def is_placeholder(call: Json) -> bool:
-    """Some servers send an empty entry beside plain text. With nothing in it, it is no call."""
+    """Whether an entry of `tool_calls` is empty. Some servers send one beside plain text."""
     if call.get("id") not in (None, "") or call.get("type") not in (None, "", "function"):
         return False
     function = call.get("function") or {}
@@ -194,7 +194,7 @@ def is_placeholder(call: Json) -> bool:
 
 
 def _canonical_json(text: str) -> str:
-    """Empty if it is not one JSON value."""
+    """One spelling for equal JSON values; empty if the text is not JSON."""
     try:
         return json.dumps(strict_json.loads(text), sort_keys=True)
     except ValueError:

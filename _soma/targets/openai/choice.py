@@ -53,7 +53,7 @@ class ChoiceBuilder:
             self.finish = word
 
     def add_text(self, field: str, text: str) -> None:
-        """More of a field that already has some text."""
+        """Appends to a field that already has some text."""
         self._message[field].append(text)
         self._assembler.deltas.append((self._index, field, text))
 
@@ -67,7 +67,7 @@ class ChoiceBuilder:
         return {"index": self._index, "message": message, "finish_reason": reason, **self._choice}
 
     def _unstreamed(self, message: Any) -> Json | None:
-        """A server that cannot stream sends its whole message in one event. After deltas, a message is only a copy."""
+        """The whole message of a server that cannot stream, to be read as one delta; None if it is a copy."""
         if type(message) is not dict or not any(without(message, "role").values()):
             return None
         if self._whole not in (None, message):  # fragments or running totals: nothing says which
@@ -173,7 +173,7 @@ def _raw_text(piece: Any) -> str:
 
 
 def _continues(held: Json, detail: Json) -> bool:
-    """Neighbours of one type and index are one detail, unless joining them would lose a signature or sealed data."""
+    """Whether a reasoning detail is more of the last. It is not if joining them would lose a signature or data."""
     if held.get("type") != detail.get("type") or held.get("index") != detail.get("index"):
         return False
     if held.get("data") or (held.get("signature") and detail.get("text")):

@@ -26,7 +26,7 @@ class Run:
 
     @classmethod
     def start(cls, event: Json, index: int, field: str) -> Self | None:
-        """Takes over an event whose only new text was in `field`, unless something else in it adds up."""
+        """Starts a run from an event whose only new text is in `field`; None if another member of it adds up."""
         choice = event["choices"][0]
         delta = choice.get("delta")
         if len(event["choices"]) > 1 or not delta or not _NESTED.isdisjoint(map(type, delta.values())):
@@ -36,14 +36,14 @@ class Run:
         return cls(index, field, event, delta)
 
     def learn_spelling(self, payload: bytes) -> None:
-        """Given the event that has just continued the run. With no escapes, its text can be written in only one way."""
+        """Learns the bytes on either side of the text, from an event without escapes that continued the run."""
         if not self._before and b"\\" not in payload:
             text = f'"{self._delta[self.field]}"'.encode(errors="surrogatepass")
             if payload.find(text) == payload.rfind(text) >= 0:
                 self._before, _, self._after = payload.partition(text)
 
     def text_in(self, payload: bytes) -> str:
-        """The text of an event that is spelled as the run's are, or else nothing."""
+        """The text of an unparsed event that has those bytes round it; empty for any other."""
         if self._before and payload.startswith(self._before) and payload.endswith(self._after):
             found = _UNESCAPED.fullmatch(payload, len(self._before), len(payload) - len(self._after))
             try:
@@ -53,7 +53,7 @@ class Run:
         return ""
 
     def next_text(self, event: Json) -> str:
-        """The event's text if it continues the run, or else nothing."""
+        """The text of a parsed event that continues the run; empty for any other."""
         if "obfuscation" in event:  # random padding
             self._event["obfuscation"] = event["obfuscation"]
         try:

@@ -161,7 +161,7 @@ class ChatAssembler(Assembler):
             )
 
     def _whole_choice(self, index: int, given: Any) -> Json:
-        """A JSON body delimits itself, so its choice is whole even without a finish reason."""
+        """Validates and seals a choice of a JSON body. A body delimits itself, so it needs no finish reason."""
         choice = dict(self.typed(given, dict, "a choice"))
         word = read_finish(choice, self)
         if choice.get("message") is None and finish_reason(word or "") == "content_filter":

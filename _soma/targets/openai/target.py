@@ -33,7 +33,7 @@ def headers(ask: Ask, endpoint: Endpoint, credential: Credential | None) -> dict
 
 
 def reasoning_switches(on: bool) -> Json:
-    """Servers spell the switch in four ways and mostly ignore the others; one that objects names the member."""
+    """The reasoning switch in its four spellings. Servers mostly ignore those that they do not know."""
     effort = "medium" if on else "none"
     return {
         "reasoning_effort": effort,

@@ -50,7 +50,7 @@ def _assistant_items(message: Fields, call_types: dict[str, str]) -> list[Json]:
 
 
 def _arranged(layout: list[Json], text: str, calls: list[Json], reasoning: str) -> Iterator[Json]:
-    """The turn's items in their first order. A text that was repaired no longer splits, and takes the last place."""
+    """Puts a turn's items back in their original order. A text of another length goes whole into the last."""
     lengths = [entry["length"] for entry in layout if type(entry.get("length")) is int]
     spoken = [{"type": "message", "role": "assistant", "content": text}] if text and not lengths else []
     if lengths and sum(lengths) != len(text):

@@ -24,7 +24,7 @@ class Item:
         self.call = 0
         """Its position among the calls, if it is one."""
         self.fragments: dict[tuple[str, int], list[str]] = {}
-        """By the kind of part, or of call, and its index."""
+        """The streamed texts, by the kind of part or call and its index."""
 
     def so_far(self) -> Json:
         if self.is_done:
@@ -44,7 +44,7 @@ class Item:
 
 
 def checked(given: Any, assembler: Assembler) -> Json:
-    """A copy in which every member that soma reads is there, and of its type."""
+    """Copies an item, making sure that every member which soma reads is there and of its type."""
     typed = assembler.typed
     item = dict(typed(given, dict, "an item"))
     kind = typed(item.get("type"), str, "an item's type")

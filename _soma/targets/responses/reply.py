@@ -20,7 +20,7 @@ _COUNTS = ("input_tokens", "output_tokens", "total_tokens", "input_tokens_detail
 
 
 def completion_of(response: Json, finish_reason: str | None, wants_json: bool) -> Json:
-    """The choice is not yet sealed."""
+    """Builds the completion, with its choice not yet sealed."""
     output = response["output"]
     answers = [item for item in output if item["type"] == "message" and not is_aside(item, wants_json)]
     texts = [part for item in answers for part in item["content"] if part["type"] == "output_text"]
@@ -51,7 +51,7 @@ def _message(output: list[Json], texts: list[Json], wants_json: bool) -> Json:
 
 
 def _awaits_client(item: Json, answered: set[object]) -> bool:
-    """A built-in tool that the client runs, such as a shell, as against one whose output the server has added."""
+    """Whether an item calls a built-in tool that the client must run, since the server added no output."""
     return item["type"].endswith("_call") and bool(item.get("call_id")) and item["call_id"] not in answered
 
 
@@ -68,13 +68,14 @@ def _call(item: Json) -> Json:
 
 
 def _must_return(item: Json) -> bool:
+    """Whether a replay needs more of an item than a chat message holds."""
     if item["type"] == "reasoning":
         return bool(item.get("encrypted_content") or item.get("content"))
     return bool(item.get("phase")) if item["type"] == "message" else item["type"] not in CALL_TEXTS
 
 
 def _entry(item: Json, wants_json: bool) -> Json:
-    """Words and calls stay in the message's own fields, where a repair or a client may change them."""
+    """An item's entry in the layout. For words and calls that is only a place, since a repair may change them."""
     place = {name: item[name] for name in ("type", "id", "phase") if item.get(name)}
     if item["type"] == "message":
         return item if is_aside(item, wants_json) else {**place, "length": len(said_in(item))}
@@ -84,7 +85,7 @@ def _entry(item: Json, wants_json: bool) -> Json:
 
 
 def _annotations(texts: list[Json]) -> list[Json]:
-    """Chat has a form only for citations of web pages, and counts their places in the whole text."""
+    """The citations of web pages, the only kind that chat has a form for, placed in the whole text."""
     annotations, start = [], 0
     for part in texts:
         for note in objects(part.get("annotations")):

@@ -40,13 +40,13 @@ def translate(chat: Json, can_encrypt: bool) -> Json:
 
 
 def with_members(body: Json, members: Json) -> Json:
-    """Those in chat's spelling go to their own places, for a target that was configured as `openai`."""
+    """Merges members into a body, moving those in chat's spelling to their Responses places."""
     nested = {outer: {inner: members[name]} for name, (outer, inner) in _NESTED.items() if name in members}
     return chat_options.merged(chat_options.merged(body, nested), without(members, *_NESTED))
 
 
 def _token_limit(chat: Json) -> int | None:
-    """Clients ask for one token to test a key or a model, and the protocol's minimum is higher."""
+    """The limit, raised to the protocol's minimum: clients ask for one token to test a key or a model."""
     limit = chat_options.token_limit(chat)
     return _LEAST_TOKENS if limit in range(_LEAST_TOKENS) else limit
 
@@ -74,7 +74,7 @@ def _tool_members(request: Fields) -> Json:
 
 
 def _tool(tool: Fields) -> Json:
-    """A tool in the provider's own shape, such as its web search, passes as it is."""
+    """Translates a tool. One in the provider's own shape, such as its web search, passes as it is."""
     if "function" in tool.value:
         function = tool.child("function")
         unset = {"parameters": {"type": "object", "properties": {}}, "strict": False}

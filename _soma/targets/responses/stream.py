@@ -39,7 +39,7 @@ class ResponseAssembler(Assembler):
         self._calls = 0
         self._has_reasoned = False
         self._output: list[Json] | None = None
-        """As the last event or the body gave it."""
+        """The output as the last event or the body gave it."""
 
     def on_event(self, name: str, event: Json) -> None:
         kind = self.typed(event.get("type"), str, "an event's type") or name
@@ -159,7 +159,7 @@ class ResponseAssembler(Assembler):
         return [self._items[index].so_far() for index in sorted(self._items)]
 
     def _require_streamed(self, output: list[Json]) -> None:
-        """Words that a client may already have seen must be among those that stand, in their order."""
+        """Raises unless the output holds the streamed calls and words, which a client may already have seen."""
         messages = [item for item in output if item["type"] == "message"]
         for kind in ("output_text", "refusal"):
             whole, start = "".join(said_in(message, kind) for message in messages), 0
