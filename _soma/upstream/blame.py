@@ -31,14 +31,14 @@ _INPUT = re.compile(r"(\d{1,9}) input tokens", re.IGNORECASE)
 @dataclass(frozen=True)
 class Blame:
     features: frozenset[str] = frozenset()
-    """What to drop. With none, no simpler question would help."""
+    """The features to drop; empty if no simpler question would help."""
     is_guess: bool = False
     is_lasting: bool = True
     """False where the cause lies in this one question."""
 
 
 def blame(error: SomaError, sent: Json, features: list[str], suspect: str | None) -> Blame:
-    """Blames the features that the error names, or else the `suspect`, or else those that are least missed."""
+    """Chooses what to drop: the features that the error names, or else the `suspect`, or else the least missed."""
     wording = f"{error.wording} {error.param or member(_detail(error), 'param') or ''}"
     if error.declined or _OF_THE_ACCOUNT.search(wording):
         return Blame()
@@ -59,7 +59,7 @@ def blame(error: SomaError, sent: Json, features: list[str], suspect: str | None
 
 
 def room_left(error: SomaError, limit: int) -> int | None:
-    """The tokens that the prompt leaves for an answer, if the error gives the figures for a request over its size."""
+    """The tokens that the prompt leaves for an answer, if an error about the request's size gives the figures."""
     allowed = _ALLOWED.search(error.wording)
     if error.declined or error.status not in (400, 413, 422) or not allowed:
         return None
@@ -81,7 +81,10 @@ def requires_parameters(request: Json) -> bool:
 
 
 def _guess(features: list[str], suspect: str | None) -> frozenset[str]:
-    """The reasoning switches go together. The system role goes only when it is named: it sets data apart from rules."""
+    """Picks features to drop when the error names none.
+
+    The reasoning switches go together. The system role is never picked, since it sets data apart from rules.
+    """
     if suspect in features:
         return frozenset({suspect})
     droppable = [name for name in features if name != SYSTEM_ROLE]
@@ -94,12 +97,12 @@ def _is_rejection(error: SomaError) -> bool:
 
 
 def _has_no_provider(error: SomaError, sent: Json) -> bool:
-    """A router found no provider that takes every parameter. It does not say which is the trouble."""
+    """Whether a router found no provider that takes every parameter. It does not say which is the trouble."""
     return error.status == 404 and requires_parameters(sent)
 
 
 def _is_bad_generation(error: SomaError) -> bool:
-    """Some servers check a format only after the model has answered."""
+    """Whether the server rejected its model's answer, and not the question, for breaking the format."""
     return _is_rejection(error) and member(_detail(error), "failed_generation") is not None
 
 

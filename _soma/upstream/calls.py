@@ -38,7 +38,7 @@ _TARGET_STAGES = ("target", "retry", "escalate")
 
 
 class Calls:
-    """Use it while a watchdog is watching `watch`."""
+    """Makes the calls. A watchdog must be watching `watch` meanwhile, or no time limit holds."""
 
     def __init__(self, shared: Shared, caller: Caller, watch: Watch, report: Report) -> None:
         self._shared = shared
@@ -48,13 +48,13 @@ class Calls:
         self._report = report
         self._rejected: list[tuple[Endpoint, Outbound, UpstreamError]] = []
         self.received = Document({}, b"{}")
-        """The client's body, whose bytes serve a call that changes none of it."""
+        """The client's body, whose bytes are reused for a call that changes none of it."""
         self.watcher = Watcher()
         self.returned_headers: dict[str, str] = {}
-        """Of the latest call that was the client's own, and not a question of soma's."""
+        """The headers to pass back from the latest call to a target. A transform's are never passed."""
 
     def send(self, endpoint: Endpoint, stage: str, ask: Ask, seconds: float) -> Generation:
-        """One call for a reply, with no resend."""
+        """Makes one call for a reply, with no resend."""
         outbound = self._build(endpoint, ask)
         if stage == "retry" and (ask.feedback or _may_have_run_a_tool(ask)):
             outbound = replace(outbound, body=without_acting_tools(outbound.body))
@@ -84,7 +84,7 @@ class Calls:
 
     @contextmanager
     def relayed(self, target: Endpoint, request: Outgoing) -> Iterator[Reply]:
-        """The same for a request that asks for no completion, and whose reply is not kept."""
+        """Sends a request that asks for no completion. Yields the unread reply, whatever its status."""
         request = replace(
             request, headers=self._headers(target, Ask({}, self._caller.provider_headers)) | request.headers
         )
@@ -94,7 +94,7 @@ class Calls:
     def fetch(
         self, path: str, ask: Ask, body: Json | None = None, target: Endpoint | None = None, query: str = ""
     ) -> Json:
-        """The JSON at one of a target's other paths, such as `/models`; by default, of the first target."""
+        """Gets the JSON at another path of a target, such as `/models`. The default is the first target."""
         target = target or self._config.targets[0]
         request = self._json_request(target.url_for(path, query), self._headers(target, ask), body)
         with self._open(target, "target", request, self._limits()) as reply:
@@ -102,7 +102,7 @@ class Calls:
             return read_json(reply)
 
     def secrets(self, endpoint: Endpoint) -> list[str]:
-        """The keys that a call to it carries."""
+        """The keys that a call to this endpoint carries."""
         credential = endpoint.credential(self._caller.credential)
         return [credential.key, *endpoint.keys] if credential else endpoint.keys
 
@@ -205,19 +205,19 @@ class Calls:
 
 
 def _may_have_run_a_tool(ask: Ask) -> bool:
-    """Whether the server may have run one of its own in an earlier turn."""
+    """Whether the server may have run a tool of its own in an earlier turn."""
     return ask.marks.has_hidden or any(one.get("server_output") or server_output(one) for one in ask.chat["messages"])
 
 
 def _may_have_run_unseen(ask: Ask, error: SomaError) -> bool:
-    """Whether the server may have worked on a request and shown nothing of it, as an unstreamed one that is lost."""
+    """Whether an unstreamed reply was lost, so that nothing shows what the server did."""
     is_lost = error.unanswered or error.code in ("target_timeout", "invalid_target_response")
     is_lost |= isinstance(error, UpstreamError) and error.status in (504, 524)  # a gateway's time-out
     return is_lost and not ask.chat.get("stream")
 
 
 def _as_draft(partial: Json, rejected: Rejected) -> Json:
-    """What a model wrote before its server failed to parse it. Gemini quotes a call in `finishMessage`."""
+    """Makes a completion of what a model wrote and its server failed to parse. Gemini's is in `finishMessage`."""
     choice: Json = next(iter(objects(partial.get("choices"))), {"message": {}})
     streamed = text_of(choice["message"].get("content"))
     if rejected.kind == "json":

@@ -21,9 +21,9 @@ HasGoneLive = Callable[[], bool]
 def resending(
     send: Send, times: int, sleep: Callable[[float], None], recovers: bool, has_gone_live: HasGoneLive
 ) -> Send:
-    """Sends the same request again after a failure that may be the moment's. The last outcome stands.
+    """Wraps `send` to repeat a request after a failure that may pass. The last outcome stands.
 
-    If the pipeline `recovers`, a model's own slip is left to it, since it can say what was wrong.
+    If the pipeline `recovers`, a model's own mistake is left to it, since it can say what was wrong.
     """
 
     def resent(ask: Ask) -> Generation:
@@ -48,7 +48,7 @@ def falling_back(
     owner: str,
     has_gone_live: HasGoneLive,
 ) -> Send:
-    """Moves along the targets until one gives a whole reply. A resting one goes to the back, never out."""
+    """Tries the targets in turn until one gives a whole reply. A resting one is tried last."""
 
     def chained(ask: Ask) -> Generation:
         key = owner, str(ask.chat.get("model"))[:200]
@@ -86,7 +86,7 @@ def back_off(resend: int) -> float:
 
 
 def _attempt(send: Send, ask: Ask) -> tuple[Outcome, SomaError | None]:
-    """What came, and what is wrong with it. A reply with an undeliverable call is kept, since recovery may fix it."""
+    """Sends once, and returns the outcome and its fault. An undeliverable reply is kept, for recovery."""
     try:
         generation = send(ask)
     except SomaError as error:
@@ -97,7 +97,7 @@ def _attempt(send: Send, ask: Ask) -> tuple[Outcome, SomaError | None]:
 
 
 def _is_models_mistake(outcome: Outcome) -> bool:
-    """Whether every call was written to its end, so that nothing was lost on the way."""
+    """Whether arguments are bad JSON although written to their end, so that nothing was lost on the way."""
     if isinstance(outcome, SomaError):
         return False
     calls = [call for choice in outcome.completion["choices"] for call in calls_of(choice["message"])]

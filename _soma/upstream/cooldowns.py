@@ -29,16 +29,16 @@ class Cooldowns:
         self._states.put((target, owner), (failures, time.monotonic() + rest))
 
     def rest(self, target: Endpoint, owner: object) -> None:
-        """Rests it at once, after a failure that is sure to come again."""
+        """Rests a model at once, after a failure that is sure to come again."""
         self._states.put((target, owner), (self._failures, time.monotonic() + self._seconds))
 
     def _state(self, target: Endpoint, owner: object) -> tuple[int, float]:
-        """Its failures in a row, and when its rest ends."""
+        """A model's failures in a row, and when its rest ends."""
         return self._states.get((target, owner)) or (0, 0)
 
 
 def _seconds_asked(retry_after: str | None) -> float:
-    """`Retry-After` holds seconds or a date."""
+    """Reads `Retry-After`, which holds seconds or a date."""
     try:
         seconds = float(retry_after or 0)
     except ValueError:

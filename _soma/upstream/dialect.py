@@ -79,7 +79,7 @@ class Dialects:
 
 
 def _learnt(rejections: list[_Rejection], suspect: str | None, dropped: frozenset[str]) -> Lessons:
-    """What these rejections show, given that an answer followed the last of them."""
+    """The lessons of these rejections, given that an answer followed the last of them."""
     now = time.monotonic()
     lessons = {suspect: now + LESSON_SECONDS} if suspect in dropped else {}
     for rejection, following in zip(rejections, [*rejections[1:], None], strict=False):

@@ -13,7 +13,7 @@ LOGPROBS = "logprobs"
 SYSTEM_ROLE = "system_role"
 
 STANDS_IN_FOR = {"json_object": "json_schema", "max_completion_tokens": "max_tokens"}
-"""Each of these is sent only once the other has been dropped."""
+"""Each feature that is sent only in place of another, with that other."""
 
 
 def simplified(request: Json, switches: Json, dropped: Set[str]) -> Json:
@@ -59,7 +59,7 @@ def with_plain_types(request: Json) -> Json:
 
 
 def _in_json_mode(request: Json) -> Json:
-    """Servers refuse `json_object` unless the prompt has the word, which an operator's own prompts may lack."""
+    """Asks for `json_object`, and adds the word "JSON" if the prompt lacks it, since servers require it."""
     first, *rest = messages = request["messages"]
     if not any("json" in text_of(message["content"]).lower() for message in messages):
         first = {**first, "content": content_of([*parts_of(first), {"type": "text", "text": "Answer in JSON."}])}

@@ -39,7 +39,7 @@ class Moves:
 
 
 def _if_possible(send_to: Callable[[Endpoint], Send], endpoint: Endpoint, ask: Ask) -> Generation | None:
-    """None where the protocol lacks something that the request needs, or the server has no such route after all."""
+    """Sends the request to `/responses`; None if that protocol cannot express it, or there is no such route."""
     try:
         return send_to(replace(endpoint, protocol="responses", is_moved=True))(ask)
     except SomaError as error:

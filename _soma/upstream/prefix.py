@@ -13,7 +13,7 @@ from _soma.completion import Json, calls_of, member, objects, seal_of, server_ou
 
 
 class Prefix:
-    """Reads `messages`, which may still grow, only when it is asked, and each of them once."""
+    """Digests a list of messages lazily. The list may still grow, and each message is read once."""
 
     def __init__(self, chat: Json, messages: list[Any]) -> None:
         self._chat = chat
@@ -38,7 +38,7 @@ def is_bound(message: Json) -> bool:
 
 
 def spelled_calls(message: Json) -> list[tuple[Any, Any, str]]:
-    """The id, name and arguments of each, the same for any spacing, key order or escapes, and for 1 or 1.0."""
+    """Each call's id, name and arguments, the same for any spacing, key order or escapes, and for 1 or 1.0."""
     return [(call.get("id"), member(call, "function", "name"), _arguments_value(call)) for call in calls_of(message)]
 
 
@@ -47,7 +47,7 @@ def digest(*texts: str) -> str:
 
 
 def _head(chat: Json) -> list[Any]:
-    """A format may be asked for in the system prompt, and `allowed_tools` decides which tools are declared."""
+    """What the model is shown before the messages: its tools, those allowed, the format and the system prompt."""
     allowed = task.tool_choice(chat).names if member(chat, "tool_choice", "type") == "allowed_tools" else None
     tools = [without(tool, "cache_control") for tool in objects(chat.get("tools"))]
     return [tools, sorted(allowed or ()), chat.get("response_format"), chat.get("system")]

@@ -17,11 +17,11 @@ from _soma.report import Call, amount
 from _soma.targets.usage import count
 
 Rates = dict[str, Any]
-"""For a million tokens, under genai-prices' names. A rate is a number, or has tiers by the size of the prompt."""
+"""Prices for a million tokens, under genai-prices' names. Each is a number, or has tiers by the prompt's size."""
 
 _LONGEST_NAME = 200
 _RATES_SECONDS = 1800
-"""Some prices follow the clock, and change on the hour or the half-hour."""
+"""How long a listed rate is cached. Some follow the clock, and change on the hour or the half-hour."""
 # Nobody but their makers runs these, so behind a gateway they still cost what their makers ask.
 _NEVER_SELF_HOSTED = re.compile(r"(gpt-(?!oss)|chatgpt|o\d|claude|gemini|grok)[^:]*", re.IGNORECASE)
 
@@ -51,7 +51,7 @@ def prepare() -> None:
 
 
 def _cost(tokens: Tokens, for_an_hour: int, rates: Rates) -> Decimal:
-    """Summed here, since the library's own sum takes a third of a millisecond for each call."""
+    """Prices a call's tokens. The library's own sum would take a third of a millisecond for each call."""
 
     def rate(*names: str) -> Decimal:
         given = (rates[name] for name in names if rates.get(name) is not None)
@@ -84,7 +84,7 @@ def _listed(model: str, url: str, period: int) -> Rates | None:
 
 
 def _at_tier(rate: Any, prompt: int) -> Decimal:
-    """A prompt past a tier's start pays that tier's rate on all its tokens."""
+    """The rate for a prompt of this size. Past a tier's start, all its tokens pay that tier's rate."""
     if isinstance(rate, Decimal):
         return rate
     return Decimal(next((tier.price for tier in reversed(rate.tiers) if prompt > tier.start), rate.base))

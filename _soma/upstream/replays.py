@@ -11,7 +11,10 @@ _SHORT_ID = re.compile("[A-Za-z0-9]{9}")
 
 
 def in_words(ask: Ask) -> Ask:
-    """The user's turn quotes the call: a model that sees itself write one as text writes the next as text too."""
+    """Rewrites feedback so that the user's turn quotes the call.
+
+    The assistant's turn must not: a model that sees itself write a call as text writes the next as text too.
+    """
     functions = [call.get("function") for message in ask.feedback for call in calls_of(message)]
     quoted = [f"Your call to {member(one, 'name')} with {member(one, 'arguments')} was not run." for one in functions]
     notes = [text_of(message.get("content")) for message in ask.feedback if message["role"] != "assistant"]

@@ -61,6 +61,7 @@ class Rewordings:
 
 
 def _rewordings_for(error: UpstreamError, ask: Ask, target: Endpoint) -> set[Rewording]:
+    """The rewordings that answer this error."""
     wording = f"{error.wording} {error.detail.get('param') or ''}"
     fitting = (one for one in _REWORDINGS if not error.declined and one.applies(ask, target))
     return {one for one in fitting if all(re.search(words, wording, re.IGNORECASE) for words in one.complaint)}
@@ -125,7 +126,7 @@ def _rearranged(arrange: Callable[[list[Json]], list[Json]], ask: Ask) -> Ask:
 
 
 def _hint(name: str) -> Rewording:
-    """A member that a door passes on for the servers that know it."""
+    """A rewording that drops an optional member, for a server that does not know it."""
     return Rewording((rf"\b{name}\b", _UNKNOWN), partial(_without, name))
 
 

@@ -47,7 +47,7 @@ _ENTRY_BYTES = 320
 _DISTINCTIVE_CHARS = 32
 _AMBIGUOUS = b""
 _VOID = "void"
-"""In place of a prefix: the issuer has refused this signature."""
+"""Stands in place of the prefix of a signature that its issuer has refused."""
 _REFUSED = re.compile(r"invalid .?signature.? in .?thinking|bound to a different|invalid_encrypted_content", re.I)
 
 
@@ -57,7 +57,7 @@ class Signer:
 
     owner: str
     issuer: str
-    """Its protocol and address."""
+    """The server's protocol and address."""
 
     @property
     def mark(self) -> str:
@@ -69,7 +69,11 @@ class Signatures:
         self._turns: Lru[bytes] = Lru(capacity_bytes * 3 // 4)
         """What each turn carried, as JSON: immutable, and of a known size."""
         self._origins: Lru[tuple[str, str]] = Lru(capacity_bytes // 4)
-        """The issuer and the prefix, by signature. An owner's or a signer's own entry says that there is work to do."""
+        """The issuer and the prefix, by signature.
+
+        An entry under an owner says that something is remembered for it, and one under a signer that some of that is
+        bound to a prefix. Without them, requests skip the look-ups.
+        """
         self._largest = capacity_bytes // 8
 
     def sending(self, send: Send, owner: str, target: Endpoint) -> Send:
@@ -94,7 +98,7 @@ class Signatures:
         return signed
 
     def remember(self, generation: Generation, sent: Ask, signer: Signer) -> str:
-        """Returns the prefix that the reply is bound to, if it is."""
+        """Remembers what a reply's turns carry. Returns the prefix that they are bound to, or ""."""
         messages = objects([choice.get("message") for choice in objects(generation.completion.get("choices"))])
         messages = [message for message in messages if "tool_calls" in message or is_sealed(message)]
         prefix = ""
@@ -149,7 +153,10 @@ class Signatures:
                 self._origins.put(key, (signer.issuer, prefix), _ENTRY_BYTES)
 
     def _void_if_refused(self, error: UpstreamError, sent: Ask, signer: Signer) -> bool:
-        """Of a signature that this process never saw issued, only the issuer can tell that it no longer fits."""
+        """Marks a request's signatures void if the error refuses one, and says whether it did.
+
+        Only its issuer can tell that a signature no longer fits, if this process never saw it issued.
+        """
         if error.declined or not _REFUSED.search(f"{error.wording} {error.detail.get('code')}"):
             return False
         for message in objects(sent.chat.get("messages")):
@@ -166,7 +173,10 @@ class Signatures:
         return self._origin(signature, signer)[0] != signer.issuer
 
     def _restored(self, given: Json, signer: Signer, prefix: Prefix, is_translated: bool) -> Json:
-        """What a client itself sends in the server's own protocol is for the server to judge."""
+        """Gives a turn what this server wants back, and takes out what it must not get.
+
+        A signature that a client itself sends in the server's own protocol is left for the server to judge.
+        """
         message, marked_prefix = _unmarked(given, signer)
         if any(self._is_foreign(signature, signer) for signature in _signatures(message)):
             message = unsealed(message)
@@ -176,7 +186,7 @@ class Signatures:
         return message if is_clients_own or self._fits(message, signer, prefix, marked_prefix) else unsigned(message)
 
     def _fits(self, message: Json, signer: Signer, prefix: Prefix, marked_prefix: str) -> bool:
-        """True also where nothing is known of its prefix."""
+        """Whether a turn's signatures hold under this prefix. One whose prefix is unknown is taken to."""
         for signature in signatures_of(message):
             latest = self._origin(signature, signer)[1]
             if latest == _VOID:
@@ -219,7 +229,7 @@ def _carried_by(message: Json) -> Json:
 
 
 def _with_carried(message: Json, carried: Json) -> Json:
-    """Fills only what is missing: what the client kept stands."""
+    """Adds remembered members to a turn, where the client has not kept its own."""
     restored = {**message, **{name: value for name, value in carried.items() if not message.get(name)}}
     if extras := carried.get("tool_calls"):
         restored["tool_calls"] = [
@@ -230,7 +240,10 @@ def _with_carried(message: Json, carried: Json) -> Json:
 
 
 def _unmarked(message: Json, signer: Signer) -> tuple[Json, str]:
-    """A turn from a door's token says who signed it and under what prefix, so no memory of it is needed."""
+    """Takes off the mark of a door's token, and returns the turn and the prefix that the mark names.
+
+    A turn that another server signed loses its signatures.
+    """
     mark = member(message, "extra_content", ISSUER)
     if mark is None:
         return message, ""
@@ -249,7 +262,7 @@ def _signatures(message: Json) -> list[str]:
 
 
 def _identity(message: Json) -> str | None:
-    """What a turn still has after any client and door have handled it. Text beside calls may have been repaired."""
+    """A key for a turn that survives any client and door: its calls, or else its text if that is distinctive."""
     if calls := spelled_calls(message):
         return repr(calls)
     text = text_of(message.get("content")).strip()

@@ -7,7 +7,7 @@ _OF_THE_CACHE = ("prompt_cache_key", "cache_salt")
 
 
 def terms_for(transform: Endpoint, draft: Generation) -> Json:
-    """Members for a chat request. They are written in one provider's words, so another gets none."""
+    """The client's terms as members of a transform's request; none if the transform is at another provider."""
     if not transform.shares_origin(draft.author):
         return {}
     ask = draft.ask

@@ -23,7 +23,7 @@ from _soma.wire.items import without_reasoning
 
 
 def unsigned(message: Json) -> Json:
-    """The output of the server's own tools stays."""
+    """Takes the signed reasoning out of a turn. The output of the server's own tools stays."""
     if not is_signed(message):
         return message
     plain = without(message, "thinking_blocks", "reasoning_details", "extra_content")
@@ -41,7 +41,10 @@ def unsigned(message: Json) -> Json:
 
 
 def unsigned_reply(generation: Generation) -> Generation:
-    """A signature over soma's feedback would fail on replay, in a conversation that never held those words."""
+    """Takes the signed reasoning out of a reply to feedback.
+
+    Its signatures cover soma's words, so they would fail on replay in the client's conversation.
+    """
     completion, notes = generation.completion, generation.notes
     choices = [{**choice, "message": unsigned(choice["message"])} for choice in completion["choices"]]
     if notes.native:
@@ -59,7 +62,7 @@ def without_native_reasoning(request: Native, is_unwanted: Callable[[object], bo
 
 
 def without_native_thinking(ask: Ask) -> Ask:
-    """For a target of another protocol. A Messages client's blocks are Anthropic's, even if soma never saw them."""
+    """Takes a Messages client's thinking blocks out of the chat form, for a target of another protocol."""
     if not (native := ask.native_in("anthropic")):
         return ask
     blocks = (block for message in native.body["messages"] for block in objects(message["content"]))
@@ -74,12 +77,12 @@ def without_native_thinking(ask: Ask) -> Ask:
 
 
 def _unsigned_call(call: Json) -> Json:
-    """A server that signs calls refuses one without a signature, so each gets the stand-in that it documents."""
+    """Replaces a Gemini call's signature with the documented stand-in, since it refuses a call with none."""
     if member(call, "extra_content", "google", "thought_signature"):
         return {**call, "extra_content": {"google": {"thought_signature": NO_SIGNATURE}}}
     return call
 
 
 def _is_withheld(reasoning: Json) -> bool:
-    """Reasoning in plain words is bound to nothing. Any other is encrypted, or kept by its server under its id."""
+    """Whether a reasoning item is encrypted or kept by its server. One in plain words is bound to nothing."""
     return bool(reasoning.get("encrypted_content")) or not reasoning.get("content")

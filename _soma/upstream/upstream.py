@@ -38,7 +38,10 @@ class Upstream:
         return self._watch.elapsed()
 
     def draft(self, ask: Ask, recovers: bool) -> Generation:
-        """The first whole reply along the fallback chain. Only the last one tried may hold an undeliverable call."""
+        """Gets the first whole reply along the fallback chain.
+
+        If none is whole, the last one tried may be returned with an undeliverable call.
+        """
 
         def has_gone_live() -> bool:
             return self.calls.watcher.released.has_gone
@@ -67,7 +70,7 @@ class Upstream:
     def consult(
         self, transform: Endpoint, stage: str, request: Json, about: Generation, seconds: float, own_format: bool = True
     ) -> Json:
-        """A resting transform is not asked at all: unlike a target, it can be done without."""
+        """Asks a transform one question. A resting one is not asked: unlike a target, it can be done without."""
         rests, key = self._shared.cooldowns, ("transform", self.owner, str(request.get("model"))[:200])
         if rests.is_resting(transform, key):
             raise SomaError("transform_resting", "The transform is resting after a failure.")
