@@ -15,10 +15,10 @@ _all: "weakref.WeakSet[Backlog[Any]]" = weakref.WeakSet()
 
 
 class Backlog(Generic[Item]):
-    """The thread exists only while there is work. A forked process starts with an empty backlog of its own."""
+    """Hands items to `handle` in batches, on a thread that exists only while there is work. A fork starts empty."""
 
     def __init__(self, name: str, handle: Callable[[list[Item]], None], gather_seconds: float = 0) -> None:
-        """Items gather for a while, since one batch costs far less than waking for each."""
+        """Items wait up to `gather_seconds`, since one batch costs far less than waking for each."""
         self._name = name
         self._handle = handle
         self._gather_seconds = gather_seconds
@@ -26,7 +26,7 @@ class Backlog(Generic[Item]):
         _all.add(self)
 
     def add(self, item: Item, share: float) -> bool:
-        """`share` is the part of the backlog's room that it takes. False if that much is not left."""
+        """Queues an item that takes this share of the backlog's room. Returns False if that much is not left."""
         with self._changed:
             taken = self._waiting_share + self._working_share
             if taken and taken + share > 1:
@@ -41,7 +41,7 @@ class Backlog(Generic[Item]):
             return True
 
     def flush(self, seconds: float) -> bool:
-        """Whether all that had been added was handled within this time."""
+        """Waits until all that has been added is handled. Returns False if the time ran out first."""
         with self._changed:
             wanted = self._wanted = self._added
             if self._waiting:

@@ -36,7 +36,7 @@ class Entry:
     started: float = field(default_factory=time.time)
     seconds: float = 0.0
     credential: Credential | None = None
-    """The client's, so that it can be taken out of captured content."""
+    """The client's credential, so that it can be taken out of captured content."""
 
     # Content, in the chat shape. Only the history reads it, and only with SOMA_CAPTURE.
     request: Json | None = None

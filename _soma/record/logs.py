@@ -107,5 +107,5 @@ def _call(call: Call) -> Json:
 
 
 def _without_wording(error: BaseException) -> str:
-    """What it was and where it happened, without the exception's text, which may quote a message."""
+    """An exception's type and stack, without its text, which may quote a message."""
     return f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"

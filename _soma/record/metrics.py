@@ -50,7 +50,7 @@ class _Counter:
 
 
 class _Histogram(_Counter):
-    """Its cells are a count for each bound, one for what is above them all, and the sum."""
+    """A histogram's cells: a count for each bound, one for what is above them all, and the sum."""
 
     width = len(_BOUNDS) + 2
 

@@ -44,7 +44,10 @@ class Recorder:
 
 
 def _spans_for(environ: Mapping[str, str]) -> "Spans | None":
-    """A platform may set these variables for every program, so what soma cannot do with them does not stop it."""
+    """Starts tracing if the OTEL_ variables ask for it.
+
+    A platform may set them for every program, so a value that soma cannot use is only a warning.
+    """
     is_off = any(environ.get(name, "").lower() == value for name, value in _TURN_TRACES_OFF.items())
     if is_off or not any(map(environ.get, _ASK_FOR_TRACES)):
         return None

@@ -27,7 +27,7 @@ from _soma.record.history.rows import row_of
 _BACKLOG_REQUESTS = 2000
 _OTLP = {"http/protobuf": "otlp_proto_http", "grpc": "otlp_proto_grpc"}
 _PROVIDERS = {"responses": "openai", "gemini": "gcp.gemini"}
-"""The conventions name a provider by the API that it speaks, which is otherwise the protocol's own name."""
+"""The provider's name in the OpenTelemetry conventions, where that is not the protocol's own."""
 
 
 @dataclass(frozen=True)
@@ -53,14 +53,14 @@ class Spans:
             logs.log.warning("id=%s has no trace, since too many are waiting", entry.id)
 
     def flush(self, seconds: float) -> None:
-        """The SDK's own flush has no time limit, so it runs on the backlog's thread."""
+        """Sends the waiting spans. The SDK's own flush has no time limit, so it runs on the backlog's thread."""
         if self._is_used:
             self._backlog.add(None, 0)
             self._backlog.flush(seconds)
 
     @cached_property
     def _provider(self) -> TracerProvider:
-        """Made on first use, and so in each worker, with a connection and a thread of its own."""
+        """The SDK's provider. It is made on first use, so that each worker has its own connection and thread."""
         resource = Resource.create()
         if str(resource.attributes[SERVICE_NAME]).startswith("unknown_service"):
             resource = resource.merge(Resource({SERVICE_NAME: "soma"}))

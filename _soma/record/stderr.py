@@ -12,7 +12,7 @@ _FLUSH_SECONDS = 0.5
 
 
 class StandardError(logging.Handler):
-    """Lines that find the backlog full are dropped, and the next one that is written says how many."""
+    """Writes log lines from a backlog. When that is full it drops them, and later says how many."""
 
     def __init__(self, descriptor: int = 2) -> None:
         super().__init__()

@@ -18,13 +18,13 @@ def request_id(headers: Mapping[str, str]) -> str:
 
 
 def trace_id(headers: Mapping[str, str]) -> str | None:
-    """Only a later version than 00 may carry more fields."""
+    """The trace's id in a well-formed `traceparent`. Only a later version than 00 may carry more fields."""
     match = _TRACEPARENT.fullmatch(headers["traceparent"]) if "traceparent" in headers else None
     return match["trace"] if match and not (match["version"] == "00" and match["more"]) else None
 
 
 def trace_headers(headers: Mapping[str, str]) -> dict[str, str]:
-    """soma's own spans are made afterwards, so the client's context travels on unchanged."""
+    """The client's trace context, to be passed on unchanged, since soma's own spans are made afterwards."""
     if not trace_id(headers):
         return {}
     has_state = _TRACESTATE.fullmatch(headers.get("tracestate", ""))

@@ -18,13 +18,13 @@ _CREDENTIAL = re.compile(
     r"api.?key|authori[sz]ation|authentication|headers|secret|password|credential|access.?token", re.I
 )
 _CLIENTS_OWN = ("messages", "function", "response_format", "properties")
-"""Words and schemas, where such a name is no credential."""
+"""Members that hold words and schemas, in which a name such as `password` is no credential."""
 REAL_KEY = re.compile(r"(?=.{20}|.*[0-9])(?=.*[A-Za-z])[\w.~+/=:%-]{8,}")
-"""Clients of local servers send words such as `anything` for a key, and those may stand in any text."""
+"""What a real key looks like. Clients of local servers send words such as `anything`, which any text may hold."""
 
 
 def content_of(entry: Entry, keys: Iterable[str]) -> bytes:
-    """Whole, but for media and credentials. `delivered` is left out where it is the draft."""
+    """Encodes a request's content, less media and credentials. `delivered` is left out where it is the draft."""
     if entry.request is None and not (entry.said and entry.report.calls):
         return b""
     asked = entry.request or {"messages": []}  # a request that was only relayed is not read unless its reply is whole
@@ -71,7 +71,7 @@ def in_words(row: Json, content: Json) -> Json:
 
 
 def case_of(row: Json, content: Json) -> Json | None:
-    """None where the target wrote no draft, or one with a kind of call that a case cannot hold."""
+    """Makes a case for `soma eval`; None if there is no draft, or it has a kind of call that a case cannot hold."""
     if not content.get("draft"):
         return None
     message, finish = content["draft"][0]["message"], content["draft"][0]["finish_reason"]
@@ -98,7 +98,7 @@ def _kept(choice: Json) -> Json:
 
 
 def _plain(message: Json) -> Json:
-    """A text stands in for each piece of media, so that any model can be sent the message."""
+    """Replaces a message's media with a placeholder, so that any model can be sent it."""
     scrubbed = Scrubber("placeholder").message(message)
     plain = without(scrubbed, "audio", "audios", "images", "videos", "content_parts", "server_output")
     if isinstance(parts := plain.get("content"), list):
@@ -110,7 +110,7 @@ def _plain(message: Json) -> Json:
 
 
 def _without_credentials(value: Any) -> Any:
-    """Some servers take a key in the body, and a hosted tool may be given one."""
+    """Drops members that are named like credentials: some servers and hosted tools take a key in the body."""
     if isinstance(value, list):
         return list(map(_without_credentials, value))
     if not isinstance(value, dict):
@@ -120,6 +120,7 @@ def _without_credentials(value: Any) -> Any:
 
 
 def _said(choice: Json) -> str:
+    """A choice as one text, with its reasoning, refusal and calls labelled."""
     message = choice["message"]
     asides = {"reasoning": reasoning_of(message), "refusal": text_of(message.get("refusal"))}
     parts = [f"[{label}] {text}" for label, text in asides.items() if text]

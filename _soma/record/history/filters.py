@@ -19,12 +19,13 @@ class Filter:
     finding: str | None = None
     """A finding, a mend or an error's code."""
     results: tuple[str, ...] = ()
-    """Any of these."""
+    """The results that are wanted; empty for all."""
     words: str = ""
     opening: str | None = None
     """The digest that a conversation's turns share."""
 
     def needs(self) -> list[list[bytes]]:
+        """The filter as `Archive.find` takes it: a record's labels must hold one string of each list."""
         exact = {"M": [self.model], "F": [self.finding], "R": self.results, "C": [self.opening]}
         needs = [[_label(kind, value) for value in values if value is not None] for kind, values in exact.items()]
         return [*filter(None, needs), *([word] for word in _searchable(self.words).split()[:_MOST_WORDS])]

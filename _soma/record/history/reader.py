@@ -26,7 +26,7 @@ class Reader:
             raise StoreError("its totals are damaged") from None
 
     def rows(self, wanted: Filter, since: float, limit: int, after: int = 0, before: int = NEWEST) -> Iterator[Json]:
-        """Newest first: from a moment on, and between two numbers."""
+        """Yields the wanted rows, newest first, from a moment on and between two numbers."""
         after = max(after, int(since * 1e6) - 1)
         while limit > 0:
             found = self._archive.find(after, before, wanted.needs(), min(limit, _PAGE))
@@ -36,7 +36,7 @@ class Reader:
             limit, before = limit - _PAGE, found[-1][0]
 
     def conversation(self, row: Json) -> list[Json]:
-        """A row among its linked turns, in order. A search reads every label, so it spans only a day each way."""
+        """The turns of a row's conversation, in order. A search reads every label, so it spans a day each way."""
         if "links" not in row:
             return []
         wanted, number, since = Filter(opening=row["links"]["opening"]), row["number"], row["time"] - DAY

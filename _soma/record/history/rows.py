@@ -7,7 +7,7 @@ from _soma.targets.usage import count
 
 TURNED_AWAY = "turned_away"
 FELL_BACK = "fell_back"
-"""What a request is to a model that failed it, when a fallback took over."""
+"""A request's result for a model that failed it, when a fallback took over."""
 RESULTS = (*(outcome for outcome in OUTCOMES if outcome != "observed"), "defective", "error", TURNED_AWAY)
 """A request's outcome, or the verdict on one that was only observed."""
 
@@ -17,7 +17,7 @@ _NOT_TRAFFIC = ("-", "/inspect", "/metrics")
 
 
 def has_row(entry: Entry) -> bool:
-    """Requests for a model's reply have one, and so does a client that soma did not let in."""
+    """Whether the history keeps a request: one for a model's reply, or from a client that soma did not let in."""
     return bool(entry.mode) or (entry.error in _REFUSALS and not entry.route.startswith(_NOT_TRAFFIC))
 
 
@@ -56,7 +56,7 @@ def codes_of(row: Json) -> list[str]:
 
 
 def before_fallback(row: Json) -> list[Json]:
-    """The failed calls to models that then left the request to another."""
+    """The failed calls to models from which a fallback took over."""
     others = (call for call in row["calls"] if call["stage"] == "target" and call["requested"] != row["model"])
     return [call for call in others if call["status"] != "ok"]
 

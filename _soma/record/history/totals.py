@@ -29,6 +29,8 @@ _ONE_REQUEST = (1, *_NOTHING[1:])
 
 
 class Group(NamedTuple):
+    """The key under which amounts are summed. It is stored, so a new field goes last and needs a default."""
+
     model: str
     result: str
     observed: bool
@@ -36,9 +38,9 @@ class Group(NamedTuple):
     called: str
     """The model whose calls these amounts are. The request itself counts where that is `model`."""
     is_escalation: bool = False
-    """Such a group counts again the requests that went to the stronger model, or might have, with only those calls."""
+    """Whether this is a second count of escalated requests, real or observed, with only their `escalate` calls."""
     is_estimate_usd: bool | None = None
-    """Whether its estimate is in dollars, or in the currency of SOMA_PRICES. None if it has none or is old."""
+    """Whether its estimate is in dollars. None if it has none, or was stored before this field existed."""
 
 
 Sums = list[tuple[Group, Json]]
@@ -124,7 +126,7 @@ def _named(amounts: Iterable[float], group: Group, has_prices: bool) -> Json:
 
 
 def _is_counted_elsewhere(group: Group, wanted: Filter) -> bool:
-    """Among all models, a request that fell back counts only for the one that took it over."""
+    """Whether a group's requests fell back, and so count for the fallback when all models are shown."""
     return group.result == FELL_BACK and wanted.model is None
 
 
@@ -167,7 +169,11 @@ def _summed(sums: Sums) -> Json:
 
 
 def _counted(sums: Sums) -> Json:
-    """`observed` is the part of `results` that soma did not act on. `requests` are those that ended with a model."""
+    """Counts requests by result.
+
+    `observed` is the part of `results` that soma did not act on. `requests` leaves out those that were turned away or
+    fell back.
+    """
     results, observed = Counter[str](), Counter[str]()
     for group, amounts in sums:
         results[group.result] += amounts["requests"]

@@ -17,11 +17,11 @@ from _soma.task import declared_tools, tool_name
 _EDGE_CHARS = 1000
 _MOST_MESSAGES = _MOST_TOOLS = 16
 _AS_CAPITALS = str.maketrans("0123456789abcdef", "ABCDEFGHIJKLMNOP")
-"""A search is in lower case, so it cannot match a part of a digest."""
+"""Writes a digest in capitals, so that a search, which is in lower case, cannot match a part of it."""
 
 
 class Linker:
-    """A digest depends on the client's key and soma's. No store holds those, so its reader cannot test a guess."""
+    """Makes the digests. They are keyed by secrets that no store holds, so its reader cannot test a guess."""
 
     def __init__(self, own_keys: Collection[str]) -> None:
         self._own_keys = sorted(own_keys)
@@ -43,7 +43,10 @@ class Linker:
         return {"turn": turn, "links": links, "tools": _tools_called(entry, entry.request)}
 
     def _key_for(self, entry: Entry) -> bytes:
-        """Without a real key there is only this server's own secret, and links end at a restart."""
+        """The key of a request's digests.
+
+        With no real API key it is this server's own secret, so links end at a restart.
+        """
         keys = [entry.credential.key if entry.credential else "", *self._own_keys]
         if not any(map(REAL_KEY.fullmatch, keys)):
             keys.append(self._secret)
@@ -72,7 +75,7 @@ def conversation_of(row: Json, alike: Sequence[Json]) -> list[Json]:
 
 
 def _answers_in(messages: list[Json]) -> list[int]:
-    """Where each answer of the model begins. A greeting is none, nor is a start that the client wrote for the reply."""
+    """The positions at which the model's answers begin. An opening greeting and a closing prefill are not answers."""
     roles = [message.get("role") for message in messages]
     while roles and roles[-1] == "assistant":
         roles.pop()
@@ -81,7 +84,7 @@ def _answers_in(messages: list[Json]) -> list[int]:
 
 
 def _digest(key: bytes, turn: int, messages: list[Json]) -> str:
-    """Instructions are left out, since many clients put the time in them."""
+    """Digests one exchange, less its instructions, in which many clients put the time."""
     digest = hashlib.blake2b(b"%d" % turn, key=key, digest_size=8)
     for message in messages[-_MOST_MESSAGES:]:
         if message.get("role") not in ("system", "developer"):
@@ -94,7 +97,7 @@ def _digest(key: bytes, turn: int, messages: list[Json]) -> str:
 
 
 def _tools_called(entry: Entry, request: Json) -> list[str]:
-    """In any draft. A name that the client did not declare is the model's own text, and so is content."""
+    """The declared tools that any draft called. An undeclared name is the model's own text, and so is content."""
     choices = [*objects(member(entry.delivered, "choices")), *objects(member(entry.draft, "choices"))]
     choices += [one.choice for one in entry.report.tries if one.choice]
     names = dict.fromkeys(tool_name(call) for choice in choices for call in calls_of(choice["message"]))

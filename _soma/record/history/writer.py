@@ -91,7 +91,7 @@ class Writer:
         return row, Record(row["time"], expires, shelf, labels_of(row, question), dumps(row), captured)
 
     def _bound_models(self, row: Json) -> None:
-        """Clients choose the names, and each one adds to the totals."""
+        """Renames the models beyond a day's limit. Clients choose the names, and each one adds to the totals."""
         if (today := int(time.time() / DAY)) != self._day:
             self._day, self._models = today, {"", OTHER_MODELS}
         for holder, member in ((row, "model"), *((call, "requested") for call in row["calls"])):
