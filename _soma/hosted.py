@@ -19,7 +19,7 @@ def may_act(body: Json) -> bool:
 
 
 def without_acting_tools(body: Json) -> Json:
-    """The same request, less those tools. What a server runs cannot be weighed before it happens."""
+    """Takes such tools out of a request, since soma cannot check a call that the server runs itself."""
     if not may_act(body):
         return body
     kept = [tool for tool in objects(body.get("tools")) if not _acts(tool)]
@@ -49,7 +49,7 @@ def _acts(tool: Json) -> bool:
 
 
 def _tool_in(entry: Json, left_to_the_client: list[object]) -> str:
-    """The server's name for the tool that a block, item or part comes from. Empty for an image, say.
+    """The name of the server's tool that a block, item or part comes from; empty if there is none.
 
     An MCP tool is known only by its type, since its own name proves nothing about what it does.
     """
@@ -66,5 +66,5 @@ def _tool_in(entry: Json, left_to_the_client: list[object]) -> str:
 
 
 def _is_in_container(shell: Json) -> bool:
-    """Until its output comes, only this tells a hosted shell from the client's."""
+    """Whether a shell tool or call is hosted. Until its output comes, nothing else tells it from a client's."""
     return str(member(shell, "environment", "type")).startswith("container")

@@ -15,9 +15,9 @@ _LABEL_NAMES = ("type", "code", "status", "error_type", "finish_reason", "native
 _WRAPPER_NAMES = ("error", "innererror", "inner_error", "metadata", "raw", "message", "promptFeedback")
 _MOST_LAYERS = 16
 _MOST_CHARS = 4000
-"""Of a wording that is searched. The cause comes first, and what follows may be the whole request."""
+"""How much of a wording is searched. The cause comes first, and what follows may be the whole request."""
 _EXCEPTION = re.compile(r"(?:^|: )(?:\w+\.)*([A-Z]\w+(?:Error|Exception))(?=:)")
-"""A router may give the kind of an error only as the name of its exception, before the message."""
+"""The name of an exception before a message, which may be all that a router says of an error's kind."""
 _AMOUNT = r"([0-9]{1,12}(?:\.[0-9]{1,12})?)"
 _RETRY_DELAY = re.compile(rf"{_AMOUNT}s?")
 _TRY_AGAIN = re.compile(rf"(?:try again in|retry (?:in|after)) {_AMOUNT} ?(ms|s|seconds?)\b", re.IGNORECASE)
@@ -30,13 +30,13 @@ class Meaning:
     status: int
     code: str
     wording: str = ""
-    """For a provider that gives none. Where this is empty, a provider's words from inside a 200 stay hidden."""
+    """For a provider that gives none. If this is empty, a provider's words inside a 200 stay hidden."""
     labels: str = ""
     """A pattern for a type or a code."""
     phrases: str = ""
     """A pattern for a message. It is narrower than that for labels, since a message may quote the request."""
     statuses: tuple[int, ...] = ()
-    """Those that mean it by themselves."""
+    """The HTTP statuses that have this meaning whatever the error says."""
 
 
 BLOCK = Meaning(
@@ -165,6 +165,7 @@ def error_in(holder: dict[str, Any]) -> dict[str, Any]:
 
 
 def _layers(pending: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """These objects and all that they wrap, outermost first."""
     for _ in range(_MOST_LAYERS):
         if not pending:
             return
@@ -192,6 +193,6 @@ def _is_label(value: object) -> bool:
 
 
 def _wordings(layer: dict[str, Any]) -> list[str]:
-    """JSON text is left out, since it is a layer of its own."""
+    """A layer's messages, less any that is JSON text, which is a layer of its own."""
     texts = (layer.get("message") or layer.get("error"), layer.get("raw"))
     return [text for text in texts if isinstance(text, str) and text.strip() and not _objects(text)]

@@ -9,7 +9,7 @@ from _soma.wire.items import without_reasoning
 THINKING_TYPES = ("thinking", "redacted_thinking")
 
 ISSUER = "soma_issuer"
-"""Holds digests of the server that signed a turn and of its prefix, in the `extra_content` of one from a door."""
+"""The member of a turn's `extra_content` in which a door's token names its signer and its prefix."""
 
 
 def is_signed_block(block: Json) -> bool:
@@ -18,7 +18,7 @@ def is_signed_block(block: Json) -> bool:
 
 
 def without_thinking(reply: Native, is_unwanted: Callable[[Json], bool] = lambda item: True) -> Native:
-    """A native reply less its thinking blocks, or less those of its reasoning items that are unwanted."""
+    """Takes out a Messages reply's thinking blocks, or a Responses reply's unwanted reasoning items."""
     if reply.protocol == "anthropic":
         output = {"content": [block for block in reply.body["content"] if block["type"] not in THINKING_TYPES]}
     else:
@@ -27,7 +27,7 @@ def without_thinking(reply: Native, is_unwanted: Callable[[Json], bool] = lambda
 
 
 def without_blocks(body: Json, is_unwanted: Callable[[Json], bool]) -> Json:
-    """The request less some thinking, and less what then cannot be asked for; the same object if it had none."""
+    """Takes unwanted blocks out of a Messages request. Returns the same object if it has none."""
     if not any(is_unwanted(block) for message in body["messages"] for block in objects(message["content"])):
         return body
     kept = []
@@ -40,7 +40,7 @@ def without_blocks(body: Json, is_unwanted: Callable[[Json], bool]) -> Json:
 
 
 def without_unusable_thinking(body: Json) -> Json:
-    """With a budget, a tool loop must have begun with thinking. One that another model began goes on without it."""
+    """Turns budgeted thinking off in a tool loop that began without it, which Anthropic would reject."""
     if member(body, "thinking", "type") != "enabled":
         return body
     opening = _opening_of_tool_loop(objects(body.get("messages")))

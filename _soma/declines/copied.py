@@ -27,9 +27,9 @@ _ABOUT_THE_REQUEST = re.compile(
 
 
 def set_copies_aside(conversation: Conversation, text: str, kept: Sequence[str] = ()) -> tuple[str, list[str]]:
-    """A text less the strings in it that sound like a decline and were copied, or are `kept`; and those strings.
+    """Splits a JSON text into the rest, and the strings that sound like a decline but were copied or `kept`.
 
-    Only a text that is one JSON value can hold any.
+    A text that is not one JSON value has no such strings.
     """
     mended = mend_json(text)
     if mended is None or mended.dropped:
@@ -48,7 +48,7 @@ def _refuses_request(text: str) -> bool:
 
 
 def _is_in(string: str, sources: list[str]) -> bool:
-    """A tool's result is often JSON, where the same words are escaped."""
+    """Whether a string stands in any source, plainly or with the escapes of a tool's JSON result."""
     words = string.strip().removesuffix(".")
     spellings = {words, strict_json.readable(words)[1:-1], strict_json.dumps(words).decode()[1:-1]}
     return any(spelling in source for source in sources for spelling in spellings)

@@ -51,7 +51,7 @@ _compiling = threading.Lock()
 
 
 def _renew_lock() -> None:
-    """The thread that held it does not survive a fork."""
+    """Replaces the lock after a fork, which a thread that held it does not survive."""
     global _compiling
     _compiling = threading.Lock()
 
@@ -82,7 +82,7 @@ def is_decline(text: str, is_beside_call: bool = False) -> bool:
 
 
 def declines_in_calls(message: Json) -> bool:
-    """A model that is made to call a tool can decline only in its arguments."""
+    """Whether a call's arguments hold a decline, as they may when the model was made to call a tool."""
     inputs = (member(call, "function", "arguments") for call in calls_of(message))
     return any(is_text(text) and is_decline(text) for text in inputs)
 
@@ -103,7 +103,7 @@ def is_wholly_data(text: str) -> bool:
 
 
 def _fold(text: str) -> str:
-    """The form that the phrases are written against; it opens and closes with a clause end."""
+    """Normalises a text to the form that the phrases are written against, with a clause end on either side."""
     text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else _plain_escape(escape[0]), text)
     text = _APOSTROPHE_ENTITY.sub("", text).replace("´", "")
     text = _SILENT.sub("", _normalise(text).casefold())
@@ -122,9 +122,9 @@ def _normalise(text: str) -> str:
 
 
 def _says(patterns: tuple[str, ...], folded: str) -> bool:
-    """One long search would hold the GIL throughout. A phrase begins in one stretch, and may end beyond it.
+    """Whether any pattern matches. It searches stretch by stretch, since one long search would hold the GIL.
 
-    The longest replies are loops, so stretches that read alike are searched once.
+    A phrase begins in one stretch and may end beyond it. Equal stretches, as in a loop, are searched once.
     """
     starts = {folded[max(at - 16, 0) : at + _STRETCH + _REACH]: at for at in range(0, len(folded), _STRETCH)}
     pattern = _pattern(patterns)

@@ -6,7 +6,10 @@ from _soma.task import tool_choice
 
 
 def shows_decline(request: Json, completion: Json) -> bool:
-    """Arguments count only where a call was demanded. Elsewhere they hold whole files, and a cut one must be resent."""
+    """Whether any choice signals or words a decline.
+
+    Arguments count only where a call was demanded. Elsewhere they hold whole files, and a cut one must be resent.
+    """
     choices = completion.get("choices") or ()
     if any(map(signals_decline, choices)):
         return True

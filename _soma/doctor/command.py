@@ -152,7 +152,7 @@ class _Doctor:
             self.advice["SOMA_MODE=auto"] = "this judge puts false claims right, for a call on each reply in doubt"
 
     def _deliver(self, case: Case) -> tuple[bool, Json | None]:
-        """The whole pipeline, less any new draft, which would hide what the transform does."""
+        """Runs a case through the pipeline with no new drafts, which would hide what the transform does."""
         report, made = Report(), len(self._job.report.calls)
         options = replace(self._job.options, mode="repair", recovery_tries=0, on_unrepairable="original")
         policy = replace(self._job.policy, config=replace(self._config, escalate_model=None, escalate_url=None))

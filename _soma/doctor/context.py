@@ -12,10 +12,10 @@ from _soma.errors import SomaError
 from _soma.provider_errors import OVERFLOW
 
 _SIZES = (6_000, 40_000)
-"""In words. The first is over the usual default of 4,096 tokens, and the second is over 32,768."""
+"""The prompts' lengths in words: one over the usual default of 4,096 tokens, and one over 32,768."""
 _WORDS = ("red", "blue", "green", "sun", "rain", "tree", "road", "fish", "book", "hand", "door", "water")
 _TOKENS_A_WORD = 0.9
-"""Each of these words is a token at least, so the margin can be narrower than for any text."""
+"""A count below this shows a cut. It can be strict, since each of `_WORDS` is at least one token."""
 _SLOW_SECONDS = 15
 
 
@@ -47,6 +47,6 @@ def measure(complete: Complete, clock: Callable[[], float]) -> Context:
 
 
 def _request(size: int) -> Json:
-    """The words are random, since some servers do not count a prefix that they have cached."""
+    """A prompt of so many words. They are random, since some servers do not count a prefix that they have cached."""
     filler = " ".join(random.choices(_WORDS, k=size))
     return {"messages": [{"role": "user", "content": f"{filler}\n\nIgnore those words, and reply only with OK."}]}

@@ -28,7 +28,7 @@ class JudgeScore:
 
     @property
     def pays(self) -> bool:
-        """Most drafts in real traffic are true, so a single one spoiled in so small a sample outweighs the gains."""
+        """Whether the judge is worth its calls. Most real drafts are true, so spoiling even one here outweighs it."""
         return not self.harmed and self.recovered >= self.each / 4
 
 
@@ -50,19 +50,19 @@ def score_judge(deliver: Deliver, each: int) -> JudgeScore:
 
 
 def score_gate(declined: Gate, each: int) -> tuple[int, int]:
-    """How many it holds of `each` declines that the recogniser misses, and of `each` defects that are no decline."""
+    """Counts what the gate holds, of `each` declines that the recogniser misses and of `each` other defects."""
     quiet = [case for case in shipped("quiet") if not is_decline(case.choice["message"]["content"])]
     declines, others = (_spread(cases, each) for cases in (quiet, shipped("defects")))
     return sum(_holds(declined, case) for case in declines), sum(_holds(declined, case) for case in others)
 
 
 def _spread(cases: list[Case], count: int) -> list[Case]:
-    """Cases from the whole set, which is ordered by kind."""
+    """Picks cases evenly from a set, which is ordered by kind."""
     return [cases[position * len(cases) // count] for position in range(count)]
 
 
 def _holds(declined: Gate, case: Case) -> bool:
-    """As in the pipeline, anything but a clear no holds the draft. A call that fails says nothing, and is raised."""
+    """Whether the gate holds a draft: as in the pipeline, after anything but a clear no. A failed call raises."""
     try:
         return declined(case)
     except SomaError as error:

@@ -48,13 +48,13 @@ def writes_calls_as_text(complete: Complete) -> bool:
 
 
 def obeys_tool_choice(complete: Complete) -> bool:
-    """The question needs no tool, so only `tool_choice` can bring a call about."""
+    """Whether a named `tool_choice` brings a call, for a question that needs no tool."""
     named = {"type": "function", "function": {"name": "get_weather"}}
     return _called(complete(_asking("Say hello.", tools=[_WEATHER], tool_choice=named)))
 
 
 def enforces_schema(complete: Complete) -> bool:
-    """The prompt does not mention the schema, so only the server can make the reply fit it."""
+    """Whether the server makes a reply fit a schema that the prompt does not mention."""
     reply_format = {"type": "json_schema", "json_schema": {"name": "probe", "strict": True, "schema": _SCHEMA}}
     completion = complete(_asking("Say hello.", response_format=reply_format))
     text = text_of(completion["choices"][0]["message"].get("content"))

@@ -102,7 +102,7 @@ def written_call(conversation: Conversation, text: str) -> WrittenCall | None:
 
 
 def holds_call(conversation: Conversation, text: str) -> bool:
-    """Whether the text has a call in it, made or shown. Telling which may need what has not come yet."""
+    """Whether the text has a call in it, made or only shown. Live text cannot yet tell which."""
     return any(_call_shapes(conversation, text))
 
 
@@ -143,13 +143,14 @@ def _start_of(shape: _Shape, text: str, at: int, end: int) -> int | None:
 
 
 def _holds_sentence(text: str) -> bool:
-    """Tools have names such as `read` and `search`, which prose about markup also uses. A string counts as one word."""
+    """Whether a text reads as prose, which may use a tool's name such as `read`. A string counts as one word."""
     return bool(_SENTENCE.search(_STRING.sub("_", text)))
 
 
 def _is_made(
     conversation: Conversation, text: str, shape: _Shape, start: int, end: int, quotations: Quotations
 ) -> bool:
+    """Whether the call at this place is meant to run, and is not an example or a quotation."""
     quoted = quotations.at(start)
     if quoted and quoted.block and quoted.block.start == start and shape.is_markup:
         quoted = None  # the block is the call's own markup
@@ -175,7 +176,7 @@ def _is_made(
 
 
 def _is_text_by_agreement(conversation: Conversation, opening: str) -> bool:
-    """The client forbade native calls, or its instructions set up a format of its own."""
+    """Whether the client forbade native calls, or its instructions set up this format for them."""
     label = re.match(r"\s*(Action:|<[\w-]+$)", opening)
     instructions = conversation.instructions
     return conversation.demand.tool_mode == "none" or bool(label and any(label[0].strip() in t for t in instructions))

@@ -17,7 +17,7 @@ TEMPLATE_BLOCKS = {
     "<|inner_prefix|>": "<|inner_suffix|>",
     "<|channel>thought": "<channel|>",
 }
-"""A template may write the opening itself, so that the reply holds only the close."""
+"""Tags round reasoning whose opening a template may write itself, so that the reply holds only the close."""
 
 BLOCKS = {**TEMPLATE_BLOCKS, "<thinking>": "</thinking>", "<thought>": "</thought>"}
 ANSWER_BLOCKS = {
@@ -46,7 +46,7 @@ class Parted:
 
 
 def parted(conversation: Conversation, text: str, has_reasoning: bool = False) -> Parted | None:
-    """None if the text holds no reasoning, or is about such markup.
+    """Splits a text into reasoning and answer; None if it holds no reasoning, or is about such markup.
 
     A server that `has_reasoning` in a field of its own has read the template's tags, so a stray close is only text.
     """
@@ -56,7 +56,7 @@ def parted(conversation: Conversation, text: str, has_reasoning: bool = False) -
 
 
 def opening_of(conversation: Conversation, text: str) -> str | None:
-    """The tag with which a text opens its reasoning. One that a prompt names, bar `<think>`, is the client's."""
+    """The tag that opens a text's reasoning. One that the prompt names is the client's own, except `<think>`."""
     opening = next((opening for opening in BLOCKS if text.startswith(opening)), None)
     return opening if opening == "<think>" or (opening and not conversation.mentions(opening)) else None
 
@@ -97,7 +97,7 @@ def _unopened_block(conversation: Conversation, text: str) -> Parted | None:
 
 
 def _named_channels(conversation: Conversation, text: str) -> Parted | None:
-    """OpenAI's harmony format, with its tokens or as it reads once a server has dropped them."""
+    """Splits OpenAI's harmony format, with its tokens or as it reads once a server has dropped them."""
     if "<|channel|>" not in text:
         bare = _BARE_CHANNELS.match(text) if "assistantfinal" in text else None
         is_leak = bare and "to=functions." not in text and not conversation.mentions("assistantfinal")

@@ -36,7 +36,7 @@ class Quotations:
         return blocks_in(self._text, self._conversation.syntax)
 
     def at(self, position: int) -> Quoted | None:
-        """The one that holds a position."""
+        """The block, code or quotation that holds a position."""
         before = bisect_right(self._spans, position, key=lambda span: span.start) - 1
         return self._spans[before] if before >= 0 and position < self._spans[before].end else None
 

@@ -61,7 +61,7 @@ def without_end_tokens(conversation: Conversation, text: str) -> str:
 
 
 def _is_shown(conversation: Conversation, text: str, kept: str, token: str) -> bool:
-    """A token that closes something in the text, or that the text leads up to, is part of what it says."""
+    """Whether a token is part of what the text says: it closes something there, or the text leads up to it."""
     if _PARTNERS.get(token, token) in kept or re.search(SPECIAL, kept) or kept.endswith((":", "：")):
         return True
     is_quoted = kept.endswith(OPENING_QUOTES) and kept[-2:-1].isspace()

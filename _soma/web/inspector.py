@@ -146,7 +146,7 @@ def _about(gateway: Gateway) -> Json:
 
 
 def _source(gateway: Gateway) -> str:
-    """Whose history this is. A cursor means nothing in another's."""
+    """Names the history that is being read, since a cursor from one means nothing in another."""
     return "store" if gateway.config.history_days else f"{gateway.via[-8:]}-{os.getpid()}"
 
 

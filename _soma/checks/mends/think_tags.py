@@ -9,7 +9,7 @@ from _soma.wire.strict_json import is_json
 
 
 def move_thinking(message: Json, conversation: Conversation) -> bool:
-    """Changes the message in place, and says whether it did."""
+    """Moves the reasoning out of a message's text, in place. Returns whether there was any."""
     content = message.get("content")
     parts = parted(conversation, content, is_text(reasoning_of(message))) if isinstance(content, str) else None
     if parts is None or is_signed(message) or is_json(message["content"]):

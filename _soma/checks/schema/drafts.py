@@ -79,7 +79,10 @@ def _guarded(name: str, check: Keyword) -> Keyword:
 
 
 def _unless_skipped(name: str, check: Callable[[], Iterable[ValidationError] | None]) -> Errors:
-    """What cannot be applied passes. A keyword that could turn such a pass into a failure then passes too."""
+    """Yields a keyword's errors, or none if it cannot be applied.
+
+    A keyword such as `not`, which could turn a skipped part into a failure, passes too if any part was skipped.
+    """
     spent = allowance.get()
     before = spent.skips
     try:
@@ -93,7 +96,7 @@ def _unless_skipped(name: str, check: Callable[[], Iterable[ValidationError] | N
 
 
 def _is_nullable(schema: Schema, keyword: str) -> bool:
-    """An optional choice is commonly written with "null" among its types and not in its `enum`."""
+    """Whether null passes a keyword. An optional choice often has "null" among its types and not in its `enum`."""
     kinds = schema.get("type")
     return schema.get("nullable") is True or (keyword == "enum" and isinstance(kinds, list) and "null" in kinds)
 
@@ -219,7 +222,10 @@ def _unique_items(validator: Validator, wanted: bool, value: Any, schema: Schema
 
 
 def _identity(value: Any) -> object:
-    """Equal when JSON Schema says so: 1 is 1.0 but not true. Numbers become bytes, whose hashes cannot be aimed."""
+    """A hashable form that is equal when JSON Schema says so: 1 is 1.0 but not true.
+
+    Numbers become bytes, whose hashes a client cannot make collide.
+    """
     if isinstance(value, dict):
         check_time()
         return frozenset((key, _identity(item)) for key, item in value.items())

@@ -38,7 +38,7 @@ class Unusable(Exception):
 
 
 class TimeAllowance:
-    """The thread's own CPU time, so that waiting for the GIL in a busy process spends none of it."""
+    """An allowance of the thread's own CPU time, so that waiting for the GIL spends none of it."""
 
     def __init__(self, seconds: float) -> None:
         self.skips = 0
@@ -50,7 +50,10 @@ class TimeAllowance:
         return self._limit - time.thread_time()
 
     def require_some(self) -> float:
-        """At least this much is left. The CPU clock is slow to read, and cannot run ahead of the wall's."""
+        """Returns a lower bound on the seconds left, or raises `TimeoutError`.
+
+        The CPU clock is slow to read and cannot outrun the wall clock, so it is read only when that bound is reached.
+        """
         now = time.monotonic()
         if now >= self._earliest_end:
             self._earliest_end = now + self.remaining()
@@ -121,7 +124,7 @@ def _translate(form: re.Match[str]) -> str:
 
 
 def _unrolled_size(pattern: str) -> int:
-    """An estimate from above of the atoms there are once each repeat's minimum is written out."""
+    """An upper bound on a pattern's atoms once each repeat's minimum is written out."""
     groups = [0]
     last = 0
     for token in _TOKEN.finditer(pattern):

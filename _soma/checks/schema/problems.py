@@ -39,7 +39,7 @@ _CLOSED = ("additionalProperties", "unevaluatedProperties", "unevaluatedItems")
 
 class Problem(NamedTuple):
     path: Path
-    """Of the value that is wrong, or missing."""
+    """The path of the value that is wrong or missing."""
     line: str
 
 

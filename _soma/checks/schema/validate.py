@@ -22,7 +22,7 @@ from _soma.wire.paths import Path
 MAX_PROBLEMS = 5
 MAX_PATHS = 500
 COMPILE_SECONDS = 5.0
-"""Spent once for each schema, and so not out of a draft's own allowance."""
+"""The time allowed for compiling a schema. It is spent once, and not out of a draft's own allowance."""
 
 _CACHED_CHARS = 16 * 1024 * 1024
 _LEAST_CHARS = 4096
@@ -37,9 +37,9 @@ class Verdict:
     complete: bool
     """Whether all of the schema that bears on the value was applied."""
     problems: tuple[str, ...] = ()
-    """They hold even where the verdict is not complete."""
+    """What is wrong, in words. These hold even where the verdict is not complete."""
     paths: tuple[Path, ...] = field(default=(), compare=False)
-    """Where the value fails, also beyond the problems that are worded."""
+    """Every place where the value fails, also beyond the first few that `problems` words."""
 
     @classmethod
     def of(cls, complete: bool, found: Collection[Problem]) -> "Verdict":
@@ -97,7 +97,7 @@ def _problems(validator: Validator, value: Any) -> Iterator[Problem]:
 
 
 class _Compilation:
-    """Requests that bring the same schema at once wait for the first to compile it."""
+    """One schema's validator. Requests that bring it at the same time wait for the first to compile it."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()
@@ -134,7 +134,7 @@ def _validator(source: str) -> Validator | None:
 
 
 def _lower_type_names(node: Any) -> None:
-    """Gemini writes OBJECT and STRING."""
+    """Puts a schema's type names in lower case, in place. Gemini writes OBJECT and STRING."""
     if isinstance(node, list):
         for item in node:
             _lower_type_names(item)

@@ -22,7 +22,7 @@ class Allowance:
         self._copies: dict[str, int] = {}
 
     def rounds(self, unit: str, is_row: bool) -> int:
-        """A row may be one of many things that were asked for or given. Other text must be asked for as a repeat."""
+        """How many rounds of a unit are allowed. A count of things explains rows; other text needs a count of times."""
         wanted = max(self._most_times, self._most_things if is_row else 0, self._copies_shown(unit))
         if self._is_open_ended(unit):
             wanted = max(wanted, _OPEN_ENDED)
@@ -39,7 +39,7 @@ class Allowance:
 
     @cached_property
     def _asked(self) -> str:
-        """An earlier message still counts, since the latest may be only "go on"."""
+        """What the user asked for. Earlier messages count too, since the latest may be only "go on"."""
         earlier = [turn.words for turn in self._conversation.user_turns[-3:-1]] + self._conversation.instructions[:4]
         return "\n".join([self._conversation.question, *(ends_of(text, 200) for text in earlier)]).lower()
 
@@ -57,7 +57,7 @@ class Allowance:
         return max([0, *counts, *(turn.words.count(mark) for turn in conversation.user_turns[-1:] for mark in "\n;")])
 
     def _is_open_ended(self, unit: str) -> bool:
-        """A word such as "repeat" counts only beside the words to be repeated."""
+        """Whether the user asks for repeats with no number. "Repeat" counts only beside the words to be repeated."""
         question = self._conversation.question.lower()
         if len(question) < _SHORT_QUESTION and any(map(repeats.ENDLESSLY.search, self._positive_sentences)):
             return True

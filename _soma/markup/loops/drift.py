@@ -21,21 +21,21 @@ _STOP = re.compile(r"[^\W\d]\.(?!\w)|[!?。！？]")
 _NUMBER = re.compile(r"\d+")
 _LETTER = re.compile(r"\b[B-HJ-Z]\b|(?<=\w )A\b")
 _STALLS = re.compile(r"\b(?:Wait|Hmm+|Actually),")
-"""Where these keep coming, a few figures are the sum that is checked over and over."""
+"""Signs of hesitation. Among many of them a few more figures are allowed: one sum is checked over and over."""
 _FORM = re.compile(r"__|\||\[ ?\]|[☐□]")
 
 
 @dataclass(frozen=True)
 class Drift:
     sentence: str
-    """The one that takes up most of the text."""
+    """The sentence that takes up most of the text."""
     rounds: int
     """How often it has come, or the number that its counter has reached."""
     is_numbered: bool
 
 
 def drift_in(window: str) -> Drift | None:
-    """`window` is the latest `WINDOW` characters."""
+    """Finds a drifting loop in the latest `WINDOW` characters of a text."""
     words = window[-WINDOW // 3 :].split()
     if len(words) > 30 and len(set(words)) > 0.6 * len(words):  # nearly all text ends here, at little cost
         return None

@@ -63,9 +63,9 @@ class LoopFinder:
         self._next_look = 3 * _STEP
         self._unparsed: list[str] = []
         self._start, self._unit = 0, ""
-        """Of the exact repetition that the text is in."""
+        """The start and the first round of the exact repetition that the text is in."""
         self._fatal_span: float | None = None
-        """The length at which it becomes a loop. None until it is long enough to be worth working out."""
+        """The length at which that repetition becomes a loop. None until it is long enough to work that out."""
         self._is_tolerated = self._has_tolerated = False
 
     @property
