@@ -12,7 +12,7 @@ from _soma.errors import SomaError, UpstreamError
 from _soma.provider_errors import ProviderError, error_in
 from _soma.targets.base import Assembler, Reading
 from _soma.targets.openai.stream import ChatAssembler
-from _soma.transport.client import TRANSPORT_ERRORS, BrokenReplyError, CutReplyError, Reply, as_broken, read_blocks
+from _soma.transport.client import BrokenReplyError, CutReplyError, Reply, as_broken
 from _soma.transport.watch import Watch
 from _soma.watch.watcher import Watcher
 from _soma.wire import strict_json
@@ -69,16 +69,13 @@ def buffer_sse(response: Any) -> Json:
 
 def _blocks_of(response: Any) -> Iterator[bytes]:
     # A real response's `iter_lines` is quadratic, and ends an event early at a CRLF that straddles two reads.
-    raw = getattr(response, "raw", None)
     try:
-        if hasattr(raw, "read1") and hasattr(raw, "chunked") and not getattr(response, "_content_consumed", False):
-            yield from read_blocks(raw)
-        elif hasattr(response, "iter_content"):
+        if hasattr(response, "iter_content"):
             yield from response.iter_content(65536)
         else:
             for line in response.iter_lines(decode_unicode=False):
                 yield (line.encode(errors="surrogatepass") if isinstance(line, str) else line) + b"\n"
-    except TRANSPORT_ERRORS as error:
+    except OSError as error:  # which every exception of `requests` is
         raise as_broken(error) from None
 
 
