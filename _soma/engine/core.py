@@ -20,7 +20,7 @@ from _soma.repair.transform import Transforms
 from _soma.report import Reason, Report, Result
 from _soma.settings.config import Config
 from _soma.settings.options import Options
-from _soma.transport.lease import overloaded
+from _soma.transport.budget import overloaded
 from _soma.transport.watch import Watch, Watchdog
 from _soma.upstream.caller import Caller
 from _soma.upstream.calls import Calls

@@ -24,7 +24,7 @@ from waitress.utilities import BadRequest, RequestEntityTooLarge
 
 from _soma.settings.config import Config
 from _soma.settings.declare import ConfigError
-from _soma.transport import lease
+from _soma.transport import budget
 from _soma.web.body import too_large
 
 _LINGER_SECONDS = 10
@@ -38,7 +38,7 @@ class Host(Protocol):
 
     adj: Adjustments
     config: Config
-    budget: lease.Budget
+    budget: budget.Budget
     draining: bool
 
     def review(self, channel: "Channel") -> None: ...
@@ -49,7 +49,7 @@ class Host(Protocol):
 class Request(HTTPRequestParser):
     def __init__(self, channel: "Channel") -> None:
         super().__init__(channel.adj)
-        self.lease = lease.Lease(channel.server.budget)
+        self.memory = budget.RequestMemory(channel.server.budget)
         self.is_answered = False
         """Some of its answer has been written."""
         self.sent_ahead = 0
@@ -58,19 +58,19 @@ class Request(HTTPRequestParser):
 
     def received(self, data: bytes) -> int:
         used = super().received(data)
-        self.lease.hold(used)
+        self.memory.hold(used)
         if isinstance(self.error, RequestEntityTooLarge):
-            self.error, self.lease.refusal = None, too_large(self._channel.server.config.max_request_bytes)
+            self.error, self.memory.refusal = None, too_large(self._channel.server.config.max_request_bytes)
         elif self.chunked and self._framing_size() > _LONGEST_FRAMING:
             self.error, self.completed = BadRequest("A chunk's size line or the trailer is too long"), True
-        if self.error or (self.lease.refusal and self.headers_finished):
+        if self.error or (self.memory.refusal and self.headers_finished):
             self.completed, self.expect_continue, self._channel.refused = True, False, True
             return len(data)
         return used
 
     def close(self) -> None:
         super().close()
-        self.lease.release()
+        self.memory.release()
 
     def _framing_size(self) -> int:
         """waitress would gather these without end, in quadratic time."""
@@ -84,7 +84,7 @@ class AppTask(WSGITask):
 
     def get_environment(self) -> dict[str, Any]:
         environ = super().get_environment()
-        environ[lease.ENVIRON_KEY] = self.request.lease
+        environ[budget.ENVIRON_KEY] = self.request.memory
         environ["soma.unsent"] = lambda: self.channel.total_outbufs_len
         return environ
 
@@ -117,12 +117,12 @@ class Channel(HTTPChannel):
 
     def __init__(self, server: Host, sock: socket.socket, address: Any) -> None:
         super().__init__(server, sock, address, server.adj, map={})  # type: ignore[arg-type]
-        self._unsent = lease.Lease(server.budget)
+        self._unsent = budget.RequestMemory(server.budget)
         self._linger_until = float("inf")
 
     @property
-    def leases(self) -> list[lease.Lease]:
-        return [request.lease for request in self.requests]
+    def memories(self) -> list[budget.RequestMemory]:
+        return [request.memory for request in self.requests]
 
     @property
     def wanted(self) -> int:
@@ -167,7 +167,7 @@ class Channel(HTTPChannel):
         super().service()
         with self.outbuf_lock:
             if not self.connected:
-                for unserved in self.leases:
+                for unserved in self.memories:
                     unserved.release()
             elif self.wanted != self.watched:
                 self.server.review(self)
@@ -205,7 +205,7 @@ class Channel(HTTPChannel):
         if self.request:
             self.request.close()
 
-    def is_spent(self, now: float, idle_seconds: float) -> bool:
+    def has_timed_out(self, now: float, idle_seconds: float) -> bool:
         """Whether the client has kept soma waiting too long. Time that it spends waiting for a model is not counted."""
         quiet = now - self.last_activity
         if self.total_outbufs_len or (self.request and not self.requests):

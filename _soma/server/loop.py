@@ -17,17 +17,17 @@ from waitress.adjustments import Adjustments
 
 from _soma.record import logs
 from _soma.server.channel import Channel
-from _soma.server.memory import Janitor
+from _soma.server.memory import Collector
 from _soma.server.threads import Threads
 from _soma.settings.config import Config
-from _soma.transport.lease import Budget, overloaded
+from _soma.transport.budget import Budget, overloaded
 
 _SWEEP_SECONDS = 0.25
 _SPARE_THREADS = 32
 """For health checks and for saying 503, when every slot is taken."""
 _DRAIN_IDLE_SECONDS = 0.5
 """A connection that was just in use may have a request on the wire, which closing it would lose."""
-_LAST_WORDS_SECONDS = 2
+_ABORT_SECONDS = 2
 
 
 def connection_limit(config: Config) -> int:
@@ -42,9 +42,9 @@ class Loop:
         application: WSGIApplication,
         config: Config,
         listener: socket.socket,
-        has_turn: Callable[[bool], bool] = lambda full: True,
+        should_accept: Callable[[bool], bool] = lambda full: True,
     ) -> None:
-        """`has_turn` is told whether this process is full, and says whether it should accept all the same."""
+        """`should_accept` is told whether this process is full, and says whether it should accept all the same."""
         self.application = application
         self.config = config
         self.adj = _adjustments(config)
@@ -53,17 +53,17 @@ class Loop:
         self.active_channels: dict[int, Channel] = {}
         self.draining = False
         self._listener = listener
-        self._has_turn = has_turn
+        self._should_accept = should_accept
         self._accepting = False
         self._threads = Threads(config.max_concurrency + _SPARE_THREADS)
         self._selector = selectors.DefaultSelector()
         self._changed: deque[Channel] = deque()
-        self._bell, self._bell_pull = socket.socketpair()
+        self._wake_reader, self._wake_writer = socket.socketpair()
         self._next_sweep = 0.0
-        self._janitor = Janitor(self.budget)
-        for sock in (listener, self._bell, self._bell_pull):
+        self._collector = Collector(self.budget)
+        for sock in (listener, self._wake_reader, self._wake_writer):
             sock.setblocking(False)
-        self._selector.register(self._bell, selectors.EVENT_READ, self._review_changed)
+        self._selector.register(self._wake_reader, selectors.EVENT_READ, self._review_changed)
 
     def run(self) -> None:
         """Serves until `stop`, and then until the requests in flight are answered."""
@@ -73,12 +73,12 @@ class Loop:
         self._stop_listening()
         self._drain(self.config.drain_seconds)
         for channel in list(self.active_channels.values()):
-            for lease in channel.leases:
-                lease.refusal = overloaded("is shutting down, and SOMA_DRAIN_SECONDS have passed")
-        self._drain(_LAST_WORDS_SECONDS)
+            for memory in channel.memories:
+                memory.refusal = overloaded("is shutting down, and SOMA_DRAIN_SECONDS have passed")
+        self._drain(_ABORT_SECONDS)
         for channel in list(self.active_channels.values()):
             channel.handle_close()
-        for resource in (self._selector, self._bell, self._bell_pull):
+        for resource in (self._selector, self._wake_reader, self._wake_writer):
             resource.close()
 
     def stop(self) -> None:
@@ -126,10 +126,10 @@ class Loop:
 
     def _wake(self) -> None:
         with suppress(OSError):  # a full pipe is already ringing
-            self._bell_pull.send(b"!")
+            self._wake_writer.send(b"!")
 
     def _review_changed(self) -> None:
-        self._bell.recv(4096)
+        self._wake_reader.recv(4096)
         while self._changed:
             self._watch(self._changed.popleft())
 
@@ -155,8 +155,8 @@ class Loop:
 
     def _pace_accepting(self) -> None:
         count = len(self.active_channels)
-        has_turn = self._has_turn(count >= self.config.max_concurrency or self.draining)
-        self._set_accepting(has_turn and count < connection_limit(self.config) and not self.draining)
+        should_accept = self._should_accept(count >= self.config.max_concurrency or self.draining)
+        self._set_accepting(should_accept and count < connection_limit(self.config) and not self.draining)
 
     def _set_accepting(self, accepting: bool) -> None:
         if accepting and not self._accepting:
@@ -169,11 +169,11 @@ class Loop:
         self._next_sweep = time.monotonic() + _SWEEP_SECONDS
         now, idle_seconds = time.time(), _DRAIN_IDLE_SECONDS if self.draining else self.config.client_timeout
         for channel in list(self.active_channels.values()):
-            if channel.is_spent(now, idle_seconds):
+            if channel.has_timed_out(now, idle_seconds):
                 channel.handle_close()
         self._pace_accepting()
         self._threads.pace_switching()
-        self._janitor.tidy_if_due()
+        self._collector.collect_if_due()
 
     def _stop_listening(self) -> None:
         """The kernel has already said yes to the connections in its queue, so they are served too."""

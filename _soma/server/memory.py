@@ -5,7 +5,7 @@ import gc
 import sys
 import time
 
-from _soma.transport.lease import Budget
+from _soma.transport.budget import Budget
 
 _SECONDS_BETWEEN = 10
 
@@ -13,13 +13,13 @@ _SECONDS_BETWEEN = 10
 def tune_collector() -> None:
     """Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again.
 
-    So a new object is searched once, and those that outlive that are left to the `Janitor`.
+    So a new object is searched once, and those that outlive that are left to the `Collector`.
     """
     gc.freeze()
     gc.set_threshold(10_000, 1_000)
 
 
-class Janitor:
+class Collector:
     """A failed request's buffers hang on its traceback, in a cycle. Python counts only objects, and would not hurry."""
 
     def __init__(self, budget: Budget) -> None:
@@ -28,7 +28,7 @@ class Janitor:
         # glibc keeps the free pages between live ones unless it is asked for them.
         self._trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
-    def tidy_if_due(self) -> None:
+    def collect_if_due(self) -> None:
         if self._budget.released > self._budget.limit / 8 or time.monotonic() >= self._due:
             self._budget.released, self._due = 0, time.monotonic() + _SECONDS_BETWEEN
             gc.collect()

@@ -33,8 +33,8 @@ def serve(config: Config) -> int:
     prices.prepare()
     tune_collector()
 
-    def work(has_turn: Callable[[bool], bool]) -> None:
-        loop = Loop(app, config, listener, has_turn)
+    def work(should_accept: Callable[[bool], bool]) -> None:
+        loop = Loop(app, config, listener, should_accept)
         signal.signal(signal.SIGTERM, lambda *_: loop.stop())
         if config.workers > 1:
             signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})

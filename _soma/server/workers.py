@@ -19,11 +19,11 @@ from multiprocessing.process import BaseProcess
 from _soma.record import logs
 
 Work = Callable[[Callable[[bool], bool]], None]
-"""A worker's whole life, given its `has_turn`. It unblocks SIGTERM once it is ready to drain on it."""
+"""A worker's whole life, given its `should_accept`. It unblocks SIGTERM once it is ready to drain on it."""
 
 _POLL_SECONDS = 0.1
 _RESTART_SECONDS = 1.0
-"""The least time between two starts in one seat, so that a worker that cannot start does not spin."""
+"""The least time between two starts in one index, so that a worker that cannot start does not spin."""
 
 
 class Workers:
@@ -34,43 +34,43 @@ class Workers:
         self._start_after = [0.0] * count
         self._has_room = mmap.mmap(-1, count)
         self._has_room[:] = bytes([True] * count)
-        self._lifeline, self._lifeline_end = os.pipe()
+        self._parent_reader, self._parent_writer = os.pipe()
         self._stopping = False
 
     def run(self) -> None:
         signal.signal(signal.SIGTERM, lambda *_: setattr(self, "_stopping", True))
         try:
             while not self._stopping:
-                self._fill_seats()
+                self._start_missing()
                 wait([process.sentinel for process in self._processes.values()], _POLL_SECONDS)
-                self._bury_dead()
+                self._remove_dead()
             self._listener.close()
             self._end_all(signal.SIGTERM)
         finally:
             self._end_all(signal.SIGKILL)
 
-    def _fill_seats(self) -> None:
-        for seat, start_after in enumerate(self._start_after):
-            if seat not in self._processes and time.monotonic() >= start_after:
-                self._start_after[seat] = time.monotonic() + _RESTART_SECONDS
-                process = multiprocessing.get_context("fork").Process(target=self._live, args=(seat,))
+    def _start_missing(self) -> None:
+        for index, start_after in enumerate(self._start_after):
+            if index not in self._processes and time.monotonic() >= start_after:
+                self._start_after[index] = time.monotonic() + _RESTART_SECONDS
+                process = multiprocessing.get_context("fork").Process(target=self._run_worker, args=(index,))
                 signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
                 try:
                     process.start()
-                    self._processes[seat] = process
+                    self._processes[index] = process
                 except OSError as error:
                     logs.log.error("Cannot start a worker: %s.", error.strerror)
-                    self._has_room[seat] = False
+                    self._has_room[index] = False
                 finally:
                     signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGTERM})
 
-    def _bury_dead(self) -> None:
-        for seat, process in list(self._processes.items()):
+    def _remove_dead(self) -> None:
+        for index, process in list(self._processes.items()):
             if not process.is_alive():
                 if not self._stopping:
                     logs.log.warning("Worker %s ended with status %s; starting another.", process.pid, process.exitcode)
-                self._has_room[seat] = False
-                self._processes.pop(seat).close()
+                self._has_room[index] = False
+                self._processes.pop(index).close()
 
     def _end_all(self, number: signal.Signals) -> None:
         for process in self._processes.values():
@@ -79,19 +79,19 @@ class Workers:
         for process in self._processes.values():
             process.join()
 
-    def _live(self, seat: int) -> None:
+    def _run_worker(self, index: int) -> None:
         """Runs in the worker."""
 
-        def has_turn(full: bool) -> bool:
-            self._has_room[seat] = not full
+        def should_accept(full: bool) -> bool:
+            self._has_room[index] = not full
             return not full or not any(self._has_room[:])
 
-        os.close(self._lifeline_end)
-        threading.Thread(target=self._follow_parent, name="soma-lifeline", daemon=True).start()
+        os.close(self._parent_writer)
+        threading.Thread(target=self._stop_with_parent, name="soma-parent-watch", daemon=True).start()
         with suppress(KeyboardInterrupt):
-            self._work(has_turn)
+            self._work(should_accept)
 
-    def _follow_parent(self) -> None:
+    def _stop_with_parent(self) -> None:
         """Only the parent holds the pipe's other end, so the read returns when it is gone, however it went."""
-        os.read(self._lifeline, 1)
+        os.read(self._parent_reader, 1)
         os.kill(os.getpid(), signal.SIGTERM)

@@ -23,9 +23,9 @@ from urllib3 import exceptions
 
 from _soma import __version__
 from _soma.errors import SomaError
+from _soma.transport.budget import ReplyMemory
 from _soma.transport.connection import Attempt, Connection, SecureConnection, current_attempt, require_resources
 from _soma.transport.internals import BLOCK_BYTES, chunks_in_bulk, require_known
-from _soma.transport.lease import Share
 from _soma.transport.watch import Watch
 from _soma.wire.compressed import CODINGS, inflated
 
@@ -64,7 +64,7 @@ class CutReplyError(BrokenReplyError):
 
 
 class Reply:
-    def __init__(self, response: urllib3.BaseHTTPResponse, watch: Watch, limits: Limits, share: Share) -> None:
+    def __init__(self, response: urllib3.BaseHTTPResponse, watch: Watch, limits: Limits, share: ReplyMemory) -> None:
         self.status = response.status
         self.headers: Mapping[str, str] = response.headers
         self._response = response
@@ -117,7 +117,7 @@ class Client:
         with watch.call(limits.seconds, limits.silence):
             response = self._send(request, watch, limits)
             try:
-                with watch.lease.reading() as share:
+                with watch.memory.reading() as share:
                     yield Reply(response, watch, limits, share)
             finally:
                 response.close()

@@ -15,8 +15,8 @@ import urllib3
 from urllib3 import exceptions
 from urllib3.connection import HTTPSConnection
 
+from _soma.transport.budget import overloaded
 from _soma.transport.internals import BLOCK_BYTES, SelfDialling
-from _soma.transport.lease import overloaded
 from _soma.transport.watch import Watch
 
 _LOOK_SECONDS = 0.05

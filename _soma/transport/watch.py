@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from _soma.errors import ClientGoneError, SomaError
-from _soma.transport.lease import Lease
+from _soma.transport.budget import RequestMemory
 
 _TICK_SECONDS = 0.05
 _TICKS_A_SECOND = 4000
@@ -20,8 +20,8 @@ _TICKS_A_SECOND = 4000
 class Watch:
     """One request's clock. `tick` runs on the watchdog's thread, and everything else on the request's."""
 
-    def __init__(self, hung_up: Callable[[], bool] = lambda: False, lease: Lease | None = None) -> None:
-        self.lease = lease or Lease()
+    def __init__(self, hung_up: Callable[[], bool] = lambda: False, memory: RequestMemory | None = None) -> None:
+        self.memory = memory or RequestMemory()
         self._started = time.monotonic()
         self._hung_up = hung_up
         self._lock = threading.Lock()
@@ -75,8 +75,8 @@ class Watch:
         """Raises if the call was ended. A shut socket reads as a clean end of input, so ask after every end."""
         if self._gone:
             raise ClientGoneError
-        if self.lease.refusal:
-            raise self.lease.refusal
+        if self.memory.refusal:
+            raise self.memory.refusal
         if self._expired:
             raise SomaError("target_timeout", f"The model server {self._expired}.")
 
@@ -99,7 +99,7 @@ class Watch:
                     self._beat()
                 except ClientGoneError:
                     self._gone = True
-            if self._abort and (self._gone or self._expired or self.lease.refusal):
+            if self._abort and (self._gone or self._expired or self.memory.refusal):
                 self._abort()
                 self._abort = None
 

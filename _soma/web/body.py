@@ -7,7 +7,7 @@ from flask import Request
 from _soma.completion import Json
 from _soma.errors import SomaError, invalid_request
 from _soma.settings.config import Config
-from _soma.transport.lease import ENVIRON_KEY, FREE_BYTES, Lease
+from _soma.transport.budget import ENVIRON_KEY, FREE_BYTES, RequestMemory
 from _soma.wire import strict_json
 from _soma.wire.compressed import CODINGS, inflated
 
@@ -18,9 +18,9 @@ _NOT_BEFORE_A_VALUE = bytes(byte for byte in range(256) if byte not in b"{[,")
 
 
 def read_bytes(request: Request, config: Config) -> bytes:
-    limit, lease = config.max_request_bytes, request.environ.get(ENVIRON_KEY)
-    if lease and lease.refusal:  # the server stopped reading, so the body is not all there
-        raise lease.refusal
+    limit, memory = config.max_request_bytes, request.environ.get(ENVIRON_KEY)
+    if memory and memory.refusal:  # the server stopped reading, so the body is not all there
+        raise memory.refusal
     if (request.content_length or 0) > limit or len(data := request.get_data(cache=False)) > limit:
         raise too_large(limit)
     return data
@@ -36,23 +36,23 @@ def read_document(request: Request, config: Config) -> strict_json.Document:
 
 def read_decoded(request: Request, config: Config) -> bytes:
     """The body, with any compression undone."""
-    data, lease = read_bytes(request, config), _lease_of(request)
+    data, memory = read_bytes(request, config), _memory_of(request)
     encoding = request.environ.get("HTTP_CONTENT_ENCODING", "identity").strip().lower()
     if encoding != "identity":
         data = _inflate(data, encoding, config.max_request_bytes)
-        lease.hold(len(data))
-    if lease.refusal:
-        raise lease.refusal
+        memory.hold(len(data))
+    if memory.refusal:
+        raise memory.refusal
     return data
 
 
 def document_in(data: bytes, request: Request, config: Config) -> strict_json.Document:
     """Parses a request's decoded body, if the byte budget has room for its values."""
-    lease = _lease_of(request)
+    memory = _memory_of(request)
     if len(data) > FREE_BYTES:
-        lease.hold(_VALUE_BYTES * len(data.translate(None, _NOT_BEFORE_A_VALUE)))
-    if lease.refusal:
-        raise lease.refusal
+        memory.hold(_VALUE_BYTES * len(data.translate(None, _NOT_BEFORE_A_VALUE)))
+    if memory.refusal:
+        raise memory.refusal
     data = data.removeprefix(b"\xef\xbb\xbf")
     try:
         body = strict_json.loads(data, config.max_json_depth)
@@ -67,8 +67,8 @@ def too_large(limit: int) -> SomaError:
     return SomaError("request_too_large", f"The request is over SOMA_MAX_REQUEST_BYTES ({limit}).")
 
 
-def _lease_of(request: Request) -> Lease:
-    return request.environ.get(ENVIRON_KEY) or Lease()
+def _memory_of(request: Request) -> RequestMemory:
+    return request.environ.get(ENVIRON_KEY) or RequestMemory()
 
 
 def _inflate(data: bytes, encoding: str, limit: int) -> bytes:

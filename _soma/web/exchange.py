@@ -15,7 +15,7 @@ from _soma.record import tracing
 from _soma.record.entry import Entry
 from _soma.report import Reason, Report, Result
 from _soma.settings.options import Options
-from _soma.transport import lease
+from _soma.transport import budget
 from _soma.transport.client import Outgoing
 from _soma.transport.watch import Watch
 from _soma.upstream.caller import Caller
@@ -23,9 +23,9 @@ from _soma.upstream.calls import Calls
 from _soma.web import early
 from _soma.web.access import admit
 from _soma.web.body import read_document
+from _soma.web.early_events import EarlyEvents
 from _soma.web.gateway import Gateway
 from _soma.web.observed import ObservedRelay
-from _soma.web.outlet import Outlet
 from _soma.web.relay import Relay
 from _soma.wire.strict_json import dumps
 
@@ -53,7 +53,7 @@ class Exchange:
         self._calls: Calls | None = None
         self._observation: Observation | None = None
         self._watch = Watch(
-            request.environ.get("waitress.client_disconnected", lambda: False), request.environ.get(lease.ENVIRON_KEY)
+            request.environ.get("waitress.client_disconnected", lambda: False), request.environ.get(budget.ENVIRON_KEY)
         )
         self._early: early.EarlyStart = request.environ[early.ENVIRON_KEY]
 
@@ -81,10 +81,10 @@ class Exchange:
             if options.mode == "observe" and self.door.protocol == target.protocol and self.door.can_relay(body):
                 return self._observe(job.calls, target, Ask(body, self.caller.provider_headers))
             ask = self.door.read(body, self.caller.provider_headers)
-            outlet = Outlet(self.door, config.chunk_chars, self._early, self._watch, self._early_headers)
-            job.go_live(ask, outlet.show)
+            events = EarlyEvents(self.door, config.chunk_chars, self._early, self._watch, self._early_headers)
+            job.go_live(ask, events.show)
             if ask.chat.get("stream"):
-                self._watch.beat_every(config.heartbeat_seconds, outlet.keep_alive)
+                self._watch.beat_every(config.heartbeat_seconds, events.keep_alive)
             result = self._result(job, ask)
         answer = self.door.answer(result)
         if ask.chat.get("stream"):

@@ -11,7 +11,7 @@ from itertools import islice
 import pytest
 
 from _soma.errors import SomaError
-from _soma.store import OwnedRecords, store_at, turnstile
+from _soma.store import OwnedRecords, limiter, store_at
 from _soma.store.sqlite import database
 from _soma.wire.strict_json import dumps
 from tests.doors.talk import Memory, answer_of, responses_door
@@ -95,17 +95,17 @@ def test_a_locked_file_is_noticed_by_the_check_and_can_still_be_read(path, monke
 
 
 def test_a_locked_file_holds_only_a_few_threads_and_a_paid_reply_still_waits_its_turn(path, monkeypatch):
-    monkeypatch.setattr(turnstile, "STALL_SECONDS", 0.05)
+    monkeypatch.setattr(limiter, "STALL_SECONDS", 0.05)
     monkeypatch.setattr(database, "WAIT_SECONDS", 60)
     store = opened(path)
     store.check()
     with ThreadPoolExecutor(41) as pool, closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN IMMEDIATE")
         checks = [pool.submit(store.check) for _ in range(40)]
-        refused = list(islice(as_completed(checks, timeout=30), 40 - turnstile.SEATS))
+        refused = list(islice(as_completed(checks, timeout=30), 40 - limiter.SLOTS))
         paid = pool.submit(store.put, "me", "a", b"1")
     assert {check.exception().code for check in refused} == {"store_unavailable"}
-    assert (paid.exception(), sum(not check.exception() for check in checks)) == (None, turnstile.SEATS)
+    assert (paid.exception(), sum(not check.exception() for check in checks)) == (None, limiter.SLOTS)
 
 
 def test_a_read_only_file_is_noticed_by_the_check(path):

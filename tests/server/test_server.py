@@ -17,7 +17,7 @@ import soma
 from _soma.server import threads
 from _soma.server.loop import Loop
 from _soma.server.start import listen
-from _soma.transport.lease import FREE_BYTES
+from _soma.transport.budget import FREE_BYTES
 from _soma.wire.sse import Framer
 from tests.support.proxy import PERSON, QUESTION, WEATHER, Proxy
 from tests.support.upstream import NO, Raw, as_sse, call, calls, chunk, says, sse

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from _soma.store.base import VERSION, StoreError
+from _soma.store.limiter import Limiter
 from _soma.store.redis.address import Address
-from _soma.store.turnstile import Turnstile
 
 if TYPE_CHECKING:
     from _soma.store.redis.topology import Client
@@ -22,7 +22,7 @@ class UnreachableError(StoreError):
 class RedisClient:
     def __init__(self, url: str) -> None:
         self._url = url
-        self._turnstile = Turnstile()
+        self._limiter = Limiter()
         self._lock = threading.Lock()
         self._redis: Client | None = None
 
@@ -33,7 +33,7 @@ class RedisClient:
         except ImportError:
             raise StoreError("Redis needs the `redis` package, which soma's `redis` extra installs") from None
         try:
-            with self._turnstile.passing(is_paid_for):
+            with self._limiter.slot(is_paid_for):
                 yield self._redis or self._open()
         except (ValueError, TypeError):
             raise StoreError("its URL has a port or an option that the Redis client does not accept") from None

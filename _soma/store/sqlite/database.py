@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from _soma.store.base import VERSION, WAIT_SECONDS, StoreError
-from _soma.store.turnstile import Turnstile
+from _soma.store.limiter import Limiter
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -27,7 +27,7 @@ class Database:
     def __init__(self, path: Path | None) -> None:
         """With no path, it is in memory."""
         self._path = path
-        self._turnstile = Turnstile()
+        self._limiter = Limiter()
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._inodes: dict[Path, int | None] = {}
@@ -36,14 +36,14 @@ class Database:
 
     @contextmanager
     def transaction(self, is_paid_for: bool = False) -> Iterator[sqlite3.Connection]:
-        with self._turnstile.passing(is_paid_for), self._locked(2 * WAIT_SECONDS if is_paid_for else WAIT_SECONDS):
+        with self._limiter.slot(is_paid_for), self._locked(2 * WAIT_SECONDS if is_paid_for else WAIT_SECONDS):
             try:
-                if self._has_moved():
-                    self._let_go()
+                if self._was_replaced():
+                    self._checkpoint_and_close()
                 connection = self._connection or self._connect()
                 with connection:
                     yield connection
-                if self._has_moved():
+                if self._was_replaced():
                     raise StoreError("its file was deleted or replaced")
             except (sqlite3.Error, OSError) as error:
                 self._was_damaged |= getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
@@ -54,7 +54,7 @@ class Database:
 
     def close(self) -> None:
         with suppress(StoreError), self._locked(_CLOSE_SECONDS):
-            self._let_go()
+            self._checkpoint_and_close()
 
     @contextmanager
     def _locked(self, seconds: float) -> Iterator[None]:
@@ -77,16 +77,16 @@ class Database:
         self._inodes = {path: _inode(path) for path in (self._path, *_logs_of(self._path))}
         return self._connection
 
-    def _has_moved(self) -> bool:
+    def _was_replaced(self) -> bool:
         return any(_inode(path) != inode for path, inode in self._inodes.items())
 
-    def _let_go(self) -> None:
+    def _checkpoint_and_close(self) -> None:
         """Moves the log into the file that it belongs to, so that no other file at this path inherits it."""
         if self._connection:
             with suppress(sqlite3.Error):
                 self._connection.execute(f"PRAGMA busy_timeout = {_CLOSE_SECONDS * 1000}")
                 self._connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-        if self._path and self._has_moved():
+        if self._path and self._was_replaced():
             for path in _logs_of(self._path):
                 if _inode(path) == self._inodes[path]:
                     with suppress(OSError):

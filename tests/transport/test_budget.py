@@ -4,69 +4,69 @@ from contextlib import ExitStack
 
 import pytest
 
-from _soma.transport.lease import FREE_BYTES, Budget, Lease
+from _soma.transport.budget import FREE_BYTES, Budget, RequestMemory
 
 MIB = 1 << 20
 
 
-def refused(leases):
-    return [at for at, lease in enumerate(leases) if lease.refusal]
+def refused(memories):
+    return [at for at, memory in enumerate(memories) if memory.refusal]
 
 
 def test_of_many_replies_that_grow_together_only_as_many_are_refused_as_must_be():
     budget = Budget(10 * MIB)
-    leases = [Lease(budget) for _ in range(30)]
+    memories = [RequestMemory(budget) for _ in range(30)]
     with ExitStack() as stack:
-        shares = [stack.enter_context(lease.reading()) for lease in leases]
+        replies = [stack.enter_context(memory.reading()) for memory in memories]
         for _ in range((MIB + FREE_BYTES) // 4096):
-            for share in shares:
-                share.add(4096)
-    assert len(refused(leases)) == 20
-    for lease in leases:
-        lease.release()
+            for reply in replies:
+                reply.add(4096)
+    assert len(refused(memories)) == 20
+    for memory in memories:
+        memory.release()
     assert budget.held == 0
 
 
 def test_the_largest_reply_makes_room_for_the_others():
     budget = Budget(4 * MIB)
-    leases = [Lease(budget) for _ in range(3)]
-    with leases[0].reading() as first, leases[1].reading() as hog, leases[2].reading() as last:
+    memories = [RequestMemory(budget) for _ in range(3)]
+    with memories[0].reading() as first, memories[1].reading() as hog, memories[2].reading() as last:
         first.add(MIB)
         hog.add(3 * MIB)
         last.add(MIB)
-    assert refused(leases) == [1]
+    assert refused(memories) == [1]
 
 
 def test_a_request_that_is_still_arriving_never_ends_one_that_is_being_answered():
     budget = Budget(4 * MIB)
-    answered, arriving = Lease(budget), Lease(budget)
-    with answered.reading() as share:
-        share.add(4 * MIB)
+    answered, arriving = RequestMemory(budget), RequestMemory(budget)
+    with answered.reading() as reply:
+        reply.add(4 * MIB)
         arriving.hold(MIB)
     assert refused([answered, arriving]) == [1]
 
 
 def test_an_unread_answer_stays_counted_past_the_limit():
     budget = Budget(MIB)
-    Lease(budget).count(2 * MIB + FREE_BYTES)
+    RequestMemory(budget).count(2 * MIB + FREE_BYTES)
     assert budget.held == 2 * MIB
 
 
 def test_a_reply_that_failed_is_no_longer_counted():
-    lease = Lease(budget := Budget(MIB))
-    with pytest.raises(EOFError), lease.reading() as share:
-        share.add(MIB)
+    memory = RequestMemory(budget := Budget(MIB))
+    with pytest.raises(EOFError), memory.reading() as reply:
+        reply.add(MIB)
         raise EOFError
     assert (budget.held, budget.released) == (0, 0)
-    lease.release()
+    memory.release()
     assert budget.released == MIB - FREE_BYTES
 
 
 @pytest.mark.parametrize(("kept", "fits"), [(10, True), (4000, False)])
 def test_a_reply_counts_for_what_is_kept_of_it(kept, fits):
-    lease, keeper = Lease(Budget(MIB)), [b""]
-    with lease.reading() as share:
+    memory, keeper = RequestMemory(Budget(MIB)), [b""]
+    with memory.reading() as reply:
         for _ in range(1000):
-            share.add(4096, keeper)
+            reply.add(4096, keeper)
             keeper.append(bytes(kept))
-    assert (lease.refusal is None) == fits
+    assert (memory.refusal is None) == fits

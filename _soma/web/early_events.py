@@ -10,7 +10,7 @@ from _soma.web.early import EarlyStart
 _PAUSE_SECONDS = 0.02
 
 
-class Outlet:
+class EarlyEvents:
     def __init__(
         self, door: Door, chunk_chars: int, early: EarlyStart, watch: Watch, headers: Callable[[], dict[str, str]]
     ) -> None:
