@@ -95,7 +95,7 @@ def readable(value: Any) -> str:
 def _parse_slowly(data: bytes | str) -> Any:
     try:
         text = data if isinstance(data, str) else data.decode()
-        return json.loads(text, object_pairs_hook=unique_members, parse_constant=no_constant)
+        return _decoder.decode(text)
     except UnicodeDecodeError:
         raise ValueError("it is not UTF-8") from None
     except json.JSONDecodeError as error:
@@ -113,3 +113,6 @@ def unique_members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def no_constant(name: str) -> None:
     raise ValueError(f"{name} is not a JSON number")
+
+
+_decoder = json.JSONDecoder(object_pairs_hook=unique_members, parse_constant=no_constant)
