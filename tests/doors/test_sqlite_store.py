@@ -131,14 +131,12 @@ def test_damage_to_an_open_file_is_noticed_by_the_check_and_is_not_forgotten(pat
     assert store.get("me", "a") == b"1"
 
 
-def test_no_write_goes_to_a_deleted_file(path, monkeypatch):
+def test_a_deleted_file_is_made_anew(path):
     store = opened(path)
     store.put("me", "a", b"1")
     path.unlink()
     store.put("me", "b", b"2")
     assert query(path, "SELECT id FROM responses") == [("b",)]
-    with pytest.raises(SomaError, match="deleted"), store._database.transaction():
-        path.unlink()
 
 
 def test_a_file_that_is_put_in_its_place_is_used_unharmed(path, tmp_path):

@@ -43,8 +43,6 @@ class Database:
                 connection = self._connection or self._connect()
                 with connection:
                     yield connection
-                if self._was_replaced():
-                    raise StoreError("its file was deleted or replaced")
             except (sqlite3.Error, OSError) as error:
                 self._was_damaged |= getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE
                 if self._path:
