@@ -135,7 +135,7 @@ def reasoning_field(message: Json) -> str | None:
 
 
 def reasoning_fields_with(message: Json, text: object) -> list[str]:
-    """Some servers send the same reasoning under two names, and a change must reach both."""
+    """The names under which a message holds this reasoning. Some servers send it under two."""
     return [name for name in REASONING_FIELDS if text and message.get(name) == text]
 
 

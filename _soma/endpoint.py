@@ -48,7 +48,7 @@ class Endpoint:
 
     @property
     def keys(self) -> list[str]:
-        """What the operator has configured that may open it. One in the query is given as written, and decoded."""
+        """The configured secrets: the API key, and each value in the URL's query, both as written and decoded."""
         pairs = (pair.partition("=") for pair in urlsplit(self.url).query.split("&"))
         written = [value for name, _, value in pairs if "version" not in name]
         spellings = (self.api_key, *written, *map(unquote, written), *map(unquote_plus, written))
@@ -76,7 +76,7 @@ class Endpoint:
         return self.model or self._model_in_url or (requested if isinstance(requested, str) else "")
 
     def name_for(self, requested: object) -> str:
-        """The same, as it is remembered and reported: a client's may be of any length."""
+        """`model_for`, cut to a length that is safe to remember and report."""
         return self.model_for(requested)[:_LONGEST_NAME]
 
     def credential(self, client: Credential | None) -> Credential | None:

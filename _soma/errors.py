@@ -61,7 +61,7 @@ class SomaError(Exception):
         self.declined = declined
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pool's worker sends its exception to the parent, and the default would call `__init__` with too little."""
+        """Lets it be pickled, as by a process pool. The default would call `__init__` with too few arguments."""
         return Exception.__new__, (type(self), *self.args), vars(self)
 
     @property
@@ -70,7 +70,7 @@ class SomaError(Exception):
         return self.said or str(self)
 
     def as_decline(self) -> Self:
-        """This failure, of a reply that turned out to be a decline."""
+        """A copy that is marked `declined`, for a failed reply that turned out to be a decline."""
         decline = type(self).__new__(type(self), *self.args)
         vars(decline).update(vars(self), declined=True)
         return decline
@@ -127,7 +127,7 @@ class ClientGoneError(Exception):
     """The client hung up. Not a `SomaError`, so that no step takes it for a failure to work round."""
 
     def as_error(self) -> SomaError:
-        """For the log and the metrics; nobody is left to answer."""
+        """The error that the log and the metrics record for it."""
         return SomaError("client_gone", "The client hung up.", status=499)
 
 

@@ -44,7 +44,7 @@ class Lru(Generic[V]):
 
 
 def remembered(question: Callable[[str], bool]) -> Callable[[str], bool]:
-    """Keeps the answers about texts that come with every turn, such as an agent's instructions, and not the texts."""
+    """Caches a test of long texts that come with every turn, such as instructions. It keeps hashes, not the texts."""
     answers: Lru[bool] = Lru(1024)
 
     def ask(text: str) -> bool:
@@ -58,7 +58,7 @@ _all: "weakref.WeakSet[Lru[Any]]" = weakref.WeakSet()
 
 
 def _empty_all() -> None:
-    """A thread that did not survive the fork may have held a lock, or left an entry half made."""
+    """Empties every cache after a fork, since a thread that is gone may have held a lock or half made an entry."""
     for memory in _all:
         memory._start_empty()
 

@@ -10,11 +10,11 @@ from _soma.completion import Json
 from _soma.transport.watch import Watch
 
 _ENDING_SECONDS = 2
-"""A call ends within a tick of the watchdog. A name look-up or a user's check may not, and is not waited out."""
+"""How long a cancellation waits for the thread. A call ends at once, but a name look-up or a user's check may not."""
 
 
 async def on_own_thread(work: Callable[[Watch], Json]) -> Json:
-    """To the request, a cancelled task is a client that hung up: its call is ended and no other is begun."""
+    """Runs `work` on a new thread. Cancelling counts as a hang-up: its call is ended and no other is begun."""
     cancelled = threading.Event()
     # The loop's own pool has only a few threads, which slow calls would keep from each other and from the application.
     pool = ThreadPoolExecutor(1, "soma-call")

@@ -42,7 +42,7 @@ class Job:
 
     @property
     def calls(self) -> Calls:
-        """For a request that is relayed, or that asks for no reply."""
+        """Makes single calls, as a relayed request or one that asks for no reply needs."""
         return self.upstream.calls
 
     def go_live(self, ask: Ask, show: Callable[[Progress], None]) -> None:
@@ -115,7 +115,7 @@ class Job:
 
 
 class Core:
-    """Creating it opens no connection and starts no thread."""
+    """What the requests of one process share. Creating it opens no connection and starts no thread."""
 
     def __init__(
         self,
@@ -140,7 +140,7 @@ class Core:
         caller: Caller | None = None,
         watch: Watch | None = None,
     ) -> Iterator[Job]:
-        """Holds one of the process's slots, and the watchdog's attention, for calls to models."""
+        """Yields a job that holds one slot and is watched by the watchdog. Raises `overloaded` if no slot is free."""
         report, watch = report or Report(), watch or Watch()
         if not self._slots.acquire(blocking=False):
             raise overloaded("is at SOMA_MAX_CONCURRENCY")

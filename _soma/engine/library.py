@@ -126,7 +126,7 @@ def _as_json(name: str, value: JsonLike) -> Json:
 
 
 def _read(completion: bytes, reading: Reading) -> tuple[Json, Notes]:
-    """A caller's completion is read as a server's would be."""
+    """Reads a caller's completion as a server's would be read."""
     assembler = ChatAssembler(reading)
     assembler.feed(completion)
     return assembler.finish(), assembler.notes

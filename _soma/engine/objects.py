@@ -25,7 +25,7 @@ _LEFT_OUT = ("NotGiven", "Omit")
 
 
 def encoded(name: str, value: JsonLike) -> bytes:
-    """Raises `invalid_request`, under this name, unless the value stands for a JSON object."""
+    """The value as JSON. Raises `invalid_request`, under this name, unless it stands for a JSON object."""
     if not (isinstance(value, Mapping) or _is_model(value)):
         raise invalid_request(name, "must be a dict or an object of the openai SDK")
     members = {key: item for key, item in _plain(value).items() if type(item).__name__ not in _LEFT_OUT}
@@ -52,7 +52,7 @@ def _plain(value: Any) -> Any:
 
 
 def _format_of(reply_class: Any) -> Json:
-    """Not `strict`, which would make a field with a default required. soma holds the reply to the schema itself."""
+    """The `response_format` for a pydantic class. It is not `strict`, which would require fields with defaults."""
     try:
         schema = reply_class.model_json_schema()
     except Exception:  # a plain class, or a field that has no JSON form

@@ -28,13 +28,13 @@ _OPTIONS = Options(mode="checks", on_unrepairable="original", recovery_tries=0, 
 @dataclass(frozen=True)
 class Observation:
     read: Callable[[], Generation]
-    """Raises the error that soma would have answered with."""
+    """Returns the draft, or raises the error that soma would have answered with."""
     size: int
     """Roughly the bytes that it holds until then."""
 
 
 class _NoModels:
-    """Every question goes unanswered, so the pipeline stops where it would first need a model."""
+    """Stands in for the models and fails every call, so the pipeline stops where it would first need one."""
 
     owner = ""
 

@@ -7,7 +7,7 @@ from _soma.engine.core import Core
 
 
 class CorePerProcess:
-    """A fork copies open sockets, so two processes would read each other's answers. It copies no threads."""
+    """Makes a new `Core` after a fork, which copies no threads, and copies sockets that the parent still reads."""
 
     def __init__(self, first: Core) -> None:
         self._first = first
@@ -19,7 +19,7 @@ class CorePerProcess:
         return self._cores.get(pid) or self._cores.setdefault(pid, self._fresh())
 
     def _fresh(self) -> Core:
-        """Keeps the prompts and checks that are loaded, so that no file is read or run again."""
+        """A new core with the prompts and checks that are already loaded, so that no file is read or run again."""
         core = Core(replace(self._first.config, checks=(), prompts_dir=None))
         core.policy = self._first.policy
         return core

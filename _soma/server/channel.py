@@ -30,7 +30,7 @@ from _soma.web.body import too_large
 _LINGER_SECONDS = 10
 _LONGEST_FRAMING = 65536
 _FIRST_BYTE = b"H"
-"""Of any answer: `HTTP/1.1 200 OK`."""
+"""How every answer begins, as in `HTTP/1.1 200 OK`."""
 
 
 class Host(Protocol):
@@ -47,13 +47,15 @@ class Host(Protocol):
 
 
 class Request(HTTPRequestParser):
+    """Parses one request, and stops reading it when it passes a limit."""
+
     def __init__(self, channel: "Channel") -> None:
         super().__init__(channel.adj)
         self.memory = budget.RequestMemory(channel.server.budget)
         self.is_answered = False
-        """Some of its answer has been written."""
+        """Whether any of its answer has been written."""
         self.sent_ahead = 0
-        """How much of its answer went before that was known."""
+        """How many bytes of its answer `_end_input` sent early, to learn whether the client is still there."""
         self._channel = channel
 
     def received(self, data: bytes) -> int:
@@ -73,7 +75,7 @@ class Request(HTTPRequestParser):
         self.memory.release()
 
     def _framing_size(self) -> int:
-        """waitress would gather these without end, in quadratic time."""
+        """The bytes of a chunk's size line and the trailer, which waitress would gather without limit."""
         receiver: Any = self.body_rcv
         return len(receiver.control_line) + len(receiver.trailer)
 
@@ -113,7 +115,7 @@ class Channel(HTTPChannel):
     watched = 0
     """The events that the loop is looking for. Compare it with `wanted` only under `outbuf_lock`."""
     refused = False
-    """The input has lost its framing, so the answer in hand is the last."""
+    """Whether a request was refused before its end. No later one can be parsed, so the connection must close."""
 
     def __init__(self, server: Host, sock: socket.socket, address: Any) -> None:
         super().__init__(server, sock, address, server.adj, map={})  # type: ignore[arg-type]
@@ -213,9 +215,10 @@ class Channel(HTTPChannel):
         return not self.requests and (quiet > idle_seconds or now > self._linger_until)
 
     def _end_input(self) -> None:
-        """A client that has hung up looks like one that only has no more to say, until it is sent something.
+        """Handles the end of the client's input, which is either a hang-up or a close of only its own half.
 
-        So one that awaits an answer gets the first byte now. If it has gone, its system resets the connection.
+        The two look alike until something is sent. So a client that awaits an answer gets its first byte now, and if
+        it has gone, its system resets the connection.
         """
         with self.outbuf_lock:
             if self.total_outbufs_len:
@@ -228,7 +231,7 @@ class Channel(HTTPChannel):
         self.handle_close()
 
     def _send_now(self, data: bytes) -> int:
-        """What the socket takes at once needs no buffer and no help from the loop. A failure is met again there."""
+        """Sends what the socket takes at once, and returns how much. The loop sends the rest, and meets any failure."""
         if self.socket and not self.total_outbufs_len:
             with suppress(OSError):
                 self.last_activity = time.time()
@@ -236,7 +239,7 @@ class Channel(HTTPChannel):
         return 0
 
     def _finish(self) -> None:
-        """Closing on unread input would reset the connection, and the client would lose the answer."""
+        """Ends the connection after its last answer. With input unread it lingers, since a reset would lose that."""
         self.close_when_flushed = False
         if self.refused and self.socket:
             with suppress(OSError):
@@ -247,7 +250,7 @@ class Channel(HTTPChannel):
 
 
 def require_known_waitress() -> None:
-    """An override whose name waitress no longer knows would simply never run, and a limit would be lost with it."""
+    """Raises if waitress lacks a name that is used here, since an override that never ran would lose a limit."""
     used = {
         HTTPChannel: "parser_class task_class received service write_soon readable writable handle_read handle_write "
         "handle_close check_client_disconnected _flush_exception _flush_some total_outbufs_len close_when_flushed "

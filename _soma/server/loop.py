@@ -35,7 +35,7 @@ def connection_limit(config: Config) -> int:
 
 
 class Loop:
-    """Also the `server` that waitress's channels and tasks expect. Only `stop` and `review` are for other threads."""
+    """The loop, and the `server` that waitress's classes expect. Other threads may call only `stop` and `review`."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class Loop:
             resource.close()
 
     def stop(self) -> None:
-        """Safe in a signal handler."""
+        """Begins the drain. It is safe in a signal handler."""
         self.draining = True
         self._wake()
 
@@ -92,7 +92,7 @@ class Loop:
         self._wake()
 
     def forget(self, channel: Channel) -> None:
-        """Called just before a channel's socket closes, since its number may be used again at once."""
+        """Stops watching a channel. Call it before the socket closes, since its number may be reused at once."""
         if channel.watched and channel.socket:
             self._selector.unregister(channel.socket)
         channel.watched = 0
@@ -101,7 +101,7 @@ class Loop:
         self._threads.submit(channel.service)
 
     def pull_trigger(self) -> None:
-        """waitress calls this after every request; a channel calls `review` when there is a reason."""
+        """Does nothing. waitress calls it after every request, but a channel calls `review` when the loop must wake."""
 
     def _turn(self) -> None:
         for key, events in self._selector.select(_SWEEP_SECONDS):
@@ -125,7 +125,7 @@ class Loop:
             self._pace_accepting()  # until they hear of the room, full workers take connections and refuse them
 
     def _wake(self) -> None:
-        with suppress(OSError):  # a full pipe is already ringing
+        with suppress(OSError):  # a full pipe will wake the loop anyway
             self._wake_writer.send(b"!")
 
     def _review_changed(self) -> None:
@@ -134,7 +134,7 @@ class Loop:
             self._watch(self._changed.popleft())
 
     def _accept(self) -> bool:
-        """Returns whether another connection may be waiting."""
+        """Accepts one connection, and returns whether another may be waiting."""
         try:
             sock, address = self._listener.accept()
         except BlockingIOError:
@@ -176,7 +176,7 @@ class Loop:
         self._collector.collect_if_due()
 
     def _stop_listening(self) -> None:
-        """The kernel has already said yes to the connections in its queue, so they are served too."""
+        """Closes the listener, after taking the connections that the kernel has already accepted."""
         self._set_accepting(False)
         for _ in range(connection_limit(self.config)):
             if not self._accept():
@@ -190,7 +190,7 @@ class Loop:
 
 
 def _adjustments(config: Config) -> Adjustments:
-    """The budget bounds the buffers, so none spills message content to disk or makes a writer wait."""
+    """waitress's settings. The budget bounds the buffers, so none spills content to disk or makes a writer wait."""
     return Adjustments(
         ident="soma",
         channel_request_lookahead=1,  # keeps reading during a request, which is how a hang-up is seen

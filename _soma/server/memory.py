@@ -11,16 +11,19 @@ _SECONDS_BETWEEN = 10
 
 
 def tune_collector() -> None:
-    """Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again.
+    """Has Python search each new object for cycles only once, and leaves older ones to the `Collector`.
 
-    So a new object is searched once, and those that outlive that are left to the `Collector`.
+    Modules and parsed JSON hold no garbage, and by default a long history has them searched again and again.
     """
     gc.freeze()
     gc.set_threshold(10_000, 1_000)
 
 
 class Collector:
-    """A failed request's buffers hang on its traceback, in a cycle. Python counts only objects, and would not hurry."""
+    """Collects garbage every few seconds, and sooner when much of the budget has been released.
+
+    A failed request's buffers hang on its traceback, in a cycle. Python counts objects, not bytes, and would not hurry.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget

@@ -58,7 +58,7 @@ def serve(config: Config) -> int:
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """A name with both kinds of address gets its IPv4 one, which every client tries; `::` takes both."""
+    """Opens the listening socket: on a name's IPv4 address if it has one, and for `::` on IPv4 and IPv6."""
     try:
         family, *_, address = min(socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))
         both = address[0] == "::" and socket.has_dualstack_ipv6()

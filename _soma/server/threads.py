@@ -16,7 +16,7 @@ _USUAL_INTERVAL = sys.getswitchinterval()
 
 
 class Threads:
-    """The thread that was idle last works next: its memory is warm, and the others get the chance to end."""
+    """A pool that gives each job to the thread that was idle last: its memory is warm, and the others can end."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
@@ -30,9 +30,10 @@ class Threads:
         return self._count > len(self._idle)
 
     def pace_switching(self) -> None:
-        """A thread that waits for the GIL wakes once in each switch interval. A thousand would leave no CPU for work.
+        """Lengthens Python's switch interval while many threads are busy.
 
-        The interval grows only with a crowd, since it is also how long a heavy request can keep another waiting.
+        A thread that waits for the GIL wakes once in each interval, and a thousand would leave no CPU for work. The
+        interval is otherwise kept short, since it is also how long a heavy request can keep another waiting.
         """
         sys.setswitchinterval(max(_USUAL_INTERVAL, (self._count - len(self._idle)) / _WAKES_A_SECOND))
 

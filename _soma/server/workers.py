@@ -19,11 +19,11 @@ from multiprocessing.process import BaseProcess
 from _soma.record import logs
 
 Work = Callable[[Callable[[bool], bool]], None]
-"""A worker's whole life, given its `should_accept`. It unblocks SIGTERM once it is ready to drain on it."""
+"""What a worker runs, given its `should_accept`. It must unblock SIGTERM once it is ready to drain on it."""
 
 _POLL_SECONDS = 0.1
 _RESTART_SECONDS = 1.0
-"""The least time between two starts in one index, so that a worker that cannot start does not spin."""
+"""The least time between two starts of the same worker, so that one that cannot start does not spin."""
 
 
 class Workers:
@@ -80,7 +80,7 @@ class Workers:
             process.join()
 
     def _run_worker(self, index: int) -> None:
-        """Runs in the worker."""
+        """The body of a worker's process."""
 
         def should_accept(full: bool) -> bool:
             self._has_room[index] = not full
@@ -92,6 +92,6 @@ class Workers:
             self._work(should_accept)
 
     def _stop_with_parent(self) -> None:
-        """Only the parent holds the pipe's other end, so the read returns when it is gone, however it went."""
+        """Sends this worker SIGTERM when its parent dies. Only the parent holds the pipe's other end."""
         os.read(self._parent_reader, 1)
         os.kill(os.getpid(), signal.SIGTERM)

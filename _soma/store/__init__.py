@@ -21,7 +21,7 @@ _RESPONSE_ID = re.compile(r"resp_[0-9a-f]{32}")
 
 
 def store_at(url: str | None, days: float) -> Store:
-    """Touches neither disk nor network."""
+    """The store that SOMA_STORE_URL names. It opens on first use."""
     seconds = days * 24 * 60 * 60
     if url and not url.startswith(_SQLITE):
         return RedisStore(url, seconds)
@@ -37,7 +37,10 @@ def memory_archive() -> Archive:
 
 @dataclass(frozen=True)
 class OwnedRecords:
-    """A record is two lines of JSON: the turn, and the rest of its response, which reading a chain never parses."""
+    """One credential's stored responses.
+
+    A record is two lines of JSON: the turn, and the rest of its response, which reading a chain never parses.
+    """
 
     store: Store
     owner: str
@@ -64,7 +67,7 @@ class OwnedRecords:
         return bool(_RESPONSE_ID.fullmatch(response_id)) and self.store.delete(self.owner, response_id)
 
     def _record(self, response_id: str) -> bytes | None:
-        """An id that soma cannot have made is not looked up."""
+        """The stored bytes. An id that soma cannot have made is not looked up."""
         return self.store.get(self.owner, response_id) if _RESPONSE_ID.fullmatch(response_id) else None
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from _soma.errors import SomaError
 
 VERSION = 1
-"""Of the stored format: the tables or keys, and the records in them. The history's only add to it."""
+"""The version of the stored format. The history's tables and keys were added without changing it."""
 
 WAIT_SECONDS = 5.0
 
@@ -22,7 +22,7 @@ class Record(NamedTuple):
     time: float
     expires: float
     shelf: str
-    """Each shelf is bounded by itself, so that one kind of request cannot push out another."""
+    """Its group. Each group has its own size limit, so that one kind of request cannot push out another."""
     labels: bytes
     """What `Archive.find` searches."""
     summary: bytes
@@ -30,7 +30,7 @@ class Record(NamedTuple):
 
     @property
     def size(self) -> int:
-        """Labels are kept twice, and a row costs something besides."""
+        """Roughly its stored bytes. Labels are also in an index, and each row has an overhead."""
         return 2 * len(self.labels) + len(self.summary) + len(self.content) + 100
 
 
@@ -44,11 +44,11 @@ class Tally(NamedTuple):
 
 
 class Archive(ABC):
-    """A record's number is its time in microseconds, raised where that is needed to follow the one before it."""
+    """The history of requests. A record's number is its time in microseconds, raised if need be to be unique."""
 
     @abstractmethod
     def add(self, records: Sequence[Record], tallies: Sequence[Tally], shelf_bytes: int) -> None:
-        """Also clears away a few expired records, and the oldest of any shelf that is now over its size."""
+        """Stores these, and deletes a few expired records and the oldest of any shelf that is now over its size."""
 
     @abstractmethod
     def find(self, after: int, before: int, needs: Sequence[Sequence[bytes]], limit: int) -> list[tuple[int, bytes]]:
@@ -77,18 +77,18 @@ class Store(ABC):
 
     @abstractmethod
     def put(self, owner: str, key: str, record: bytes) -> None:
-        """Returns once the record would outlive this process."""
+        """Stores a record, and returns once it would outlive this process."""
 
     @abstractmethod
     def get(self, owner: str, key: str) -> bytes | None: ...
 
     @abstractmethod
     def delete(self, owner: str, key: str) -> bool:
-        """Returns whether there was such a record."""
+        """Deletes a record, and returns whether there was one."""
 
     @abstractmethod
     def close(self) -> None:
-        """Never raises, and waits only briefly."""
+        """Closes its connections. It never raises, and waits only briefly."""
 
 
 class StoreError(SomaError):

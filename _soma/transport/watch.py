@@ -14,11 +14,11 @@ from _soma.transport.budget import RequestMemory
 
 _TICK_SECONDS = 0.05
 _TICKS_A_SECOND = 4000
-"""Of all the watches together, so that a crowd of requests is looked at less often and not at more cost."""
+"""The limit for all the watches together: with many requests, each is looked at less often."""
 
 
 class Watch:
-    """One request's clock. `tick` runs on the watchdog's thread, and everything else on the request's."""
+    """Tracks one request's deadlines and client. `tick` runs on the watchdog's thread, the rest on the request's."""
 
     def __init__(self, hung_up: Callable[[], bool] = lambda: False, memory: RequestMemory | None = None) -> None:
         self.memory = memory or RequestMemory()
@@ -38,7 +38,7 @@ class Watch:
         return time.monotonic() - self._started
 
     def beat_every(self, seconds: float, beat: Callable[[], None] | None) -> None:
-        """Once this returns, no earlier `beat` is running or will run."""
+        """Has the watchdog call `beat` at this interval. Once this returns, no earlier `beat` runs or is running."""
         with self._lock:
             self._beat, self._beat_seconds, self._next_beat = beat, seconds, self._started + seconds
 
@@ -105,7 +105,7 @@ class Watch:
 
 
 class Watchdog:
-    """Its thread starts with the first request, so that it is there after a fork, and ends when it has been idle."""
+    """Ticks every watch, on a thread that starts with the first request, and so after any fork, and ends when idle."""
 
     def __init__(self) -> None:
         self._watches: set[Watch] = set()

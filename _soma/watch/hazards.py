@@ -52,7 +52,7 @@ def _pattern(source: str) -> regex.Pattern[str]:
 
 
 def _end_token(text: str, start: int, end: int) -> Risk:
-    """It is one only if the reply ends with it, so it passes once words follow."""
+    """The risk of an end token. It is real only at the reply's end, so it passes once words follow."""
     rest = TOKEN.sub("", END.sub("", text[end:]))
     if not is_text(rest) or (rest.lstrip().startswith(("<", "[")) and len(rest) < _TOKEN_REACH):
         return Risk.UNDECIDED if len(text) - end < REACH else Risk.REAL
@@ -68,7 +68,7 @@ def _call(conversation: Conversation, text: str, start: int, end: int) -> Risk:
 
 
 class _Claims:
-    """Each test reads the whole conversation, so only so many are made."""
+    """Tests sentences for unsupported claims. Each test reads the whole conversation, so their number is limited."""
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation

@@ -8,7 +8,7 @@ class Released:
         self.field = "reasoning_content"
         """The name under which the reasoning went."""
         self.lengths: dict[str, int] = {}
-        """Of what has gone, by field."""
+        """How many characters have gone, by field."""
         self.is_parted = False
         """Whether a think block that opens the text has been read as reasoning."""
         self._pieces: dict[str, list[str]] = {}

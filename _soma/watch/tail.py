@@ -23,7 +23,7 @@ _CLOSING_TAG = regex.compile("|".join(map(regex.escape, _CLOSINGS)))
 
 
 class Tail:
-    """Adds what it releases to `released`."""
+    """Holds back what is not yet safe to send, and records the rest in `released`."""
 
     def __init__(self, conversation: Conversation, released: Released, holds_nothing: bool = False) -> None:
         self._conversation = conversation
@@ -35,7 +35,7 @@ class Tail:
         starts = [hazard.first_characters for hazard in self._hazards]
         self._may_need_holding = re.compile(rf"[{re.escape(''.join(starts))}]|\s\Z" if all(starts) else "")
         self._field = ""
-        """In which the server sends its reasoning."""
+        """The field in which the server sends its reasoning."""
         self._echo: str | None = None
         """The reasoning, for as long as the text may be a copy of it. None before the first text."""
         self._echoed = 0
@@ -116,7 +116,7 @@ class Tail:
         return len(self._held)
 
     def _closing_tag(self, text: str, start: int, end: int) -> Risk:
-        """A tag that closes reasoning which was never opened shows that all before it was no answer."""
+        """The risk of a closing tag. If it ends reasoning that was never opened, all before it was no answer."""
         if not text[end:].strip():
             return Risk.UNDECIDED if len(text) - end < REACH else Risk.REAL
         self._hazards[0] = Hazard(_CLOSING_TAG, lambda *_: Risk.PASSED)  # only the first can be one

@@ -44,14 +44,14 @@ def may_go_live(request: Json, options: Options, own: Iterable[Check]) -> bool:
 
 
 class Watcher:
-    """One request's. Call `begin` before each call to a target, and `take` after each feed of its assembler."""
+    """Watches one request's streams. Call `begin` before each call, and `take` after each feed of its assembler."""
 
     def __init__(self) -> None:
         self.released = Released()
         self.show: Show | None = None
         """Where a first draft's text goes, if the client takes it live."""
         self.only_observes = False
-        """Nothing is then held back, and no call is ended."""
+        """In observe mode nothing is held back, and no call is ended."""
         self.is_live = False
         self.has_looped = False
         self._channels: dict[str, _Channel] = {}
@@ -148,7 +148,7 @@ class _Channel:
 
 
 def _by_channel(deltas: list[Delta]) -> list[Piece]:
-    """What came in one read is taken as one piece, so a fast stream costs less. The text comes last."""
+    """Joins the deltas of one read into a piece for each channel, with the text last."""
     if len(deltas) == 1:
         return [deltas[0][1:]] if deltas[0][0] == 0 else []
     texts: dict[str, list[str]] = {}

@@ -58,7 +58,7 @@ def _without_own_key(credentials: list[Credential], presented: str, own_key: str
 
 
 def _require_local(headers: Mapping[str, str], config: Config) -> None:
-    """With no key, any web page could spend the user's credit, by a cross-site request or by rebinding its name."""
+    """Refuses a foreign `Host` or `Origin`. With no key, any web page could otherwise spend the user's credit."""
     host = headers.get("host", "localhost").lower()
     if not is_loopback(host if host.endswith("]") else host.rsplit(":", 1)[0]):
         raise SomaError("forbidden_origin", "Without SOMA_API_KEY, soma answers only to a loopback `Host`.")

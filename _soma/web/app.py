@@ -54,7 +54,7 @@ def health() -> Response:
 
 
 def _is_for_the_target(config: Config) -> bool:
-    """A path that soma serves stays soma's under any method, so that no completion goes round the checks."""
+    """Whether to relay a request with no route. soma's own paths never are, so no completion avoids the checks."""
     if isinstance(request.routing_exception, MethodNotAllowed):
         return request.path.startswith("/v1/models/")
     is_offered = request.path.startswith("/v1/") or paths.is_listed(request.path.split("/")[1:], config.relay_paths)
@@ -62,7 +62,7 @@ def _is_for_the_target(config: Config) -> bool:
 
 
 def _door_for(path: str) -> Door:
-    """Responses shares chat's error envelope, and brings its own door once the caller is known."""
+    """The door whose errors a path gets. Responses shares chat's, and sets its own door once the caller is known."""
     return MessagesDoor() if path.removeprefix("/v1").startswith("/messages") else ChatDoor()
 
 

@@ -28,7 +28,7 @@ class EarlyStart:
         return bool(self._unsent and self._unsent())
 
     def write(self, data: bytes, headers: dict[str, str], status: int = 200) -> None:
-        """The first write sends the status and headers; the view's response then supplies the rest of the body."""
+        """Sends bytes now, after the status and headers if they are the first. The view's response adds the rest."""
         if self._write is None:
             self._write = self._start_response(f"{status} {responses.get(status, 'OK')}", list(headers.items()))
         try:

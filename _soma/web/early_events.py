@@ -23,7 +23,7 @@ class EarlyEvents:
         self._has_shown = False
 
     def show(self, progress: Progress) -> None:
-        """Returns once the client has taken it, so that the target is read no faster than the client reads."""
+        """Sends live text, and waits until the client has taken it, so that the target is read no faster."""
         with self._writing:
             if events := b"".join(self._door.live(progress, self._chunk_chars)):
                 self._has_shown = True
@@ -32,7 +32,7 @@ class EarlyEvents:
             self._watch.sleep(_PAUSE_SECONDS)
 
     def keep_alive(self) -> None:
-        """Does nothing while text is flowing, and never waits, since one thread serves every request."""
+        """Sends a keep-alive unless text is flowing. It never waits, since one thread serves every request."""
         if self._writing.acquire(blocking=False):
             try:
                 if not self._has_shown:

@@ -11,7 +11,7 @@ _MOST_PARTS = 1000
 
 
 def model_in_form(body: bytes, boundary: str) -> str | None:
-    """None if the form names none. Raises `invalid_request` if it is broken, or names two."""
+    """The form's `model`, if any. Raises `invalid_request` if the form is broken, or names two."""
     values: list[bytearray] = []
     is_model = False
     try:
@@ -28,7 +28,7 @@ def model_in_form(body: bytes, boundary: str) -> str | None:
 
 
 def _events(body: bytes, boundary: str) -> Iterator[multipart.Event]:
-    """The decoder's limits keep a form of nothing but headers or tiny parts from taking long."""
+    """Parses a form, within limits that keep one of nothing but headers or tiny parts from taking long."""
     decoder = multipart.MultipartDecoder(boundary.encode(), 4 * _SLICE_BYTES, max_parts=_MOST_PARTS)
     for start in range(0, len(body), _SLICE_BYTES):
         decoder.receive_data(body[start : start + _SLICE_BYTES])

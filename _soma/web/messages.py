@@ -37,7 +37,7 @@ def count_tokens() -> Response:
 
 
 def _count_upstream(calls: Calls, target: Endpoint, ask: Ask) -> Json:
-    """Empty if the target's protocol has no such route, or its server leaves it out."""
+    """The target's count of the tokens. It is empty if the protocol or the server has no such route."""
     if target.protocol not in _COUNTERS:
         return {}
     body = TARGETS[target.protocol].build(ask, target, None).body

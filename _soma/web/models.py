@@ -51,7 +51,7 @@ def retrieve(name: str) -> Response:
 
 
 def _models_of(route: Route, calls: Calls, ask: Ask) -> list[Json]:
-    """A route whose server is down still lists its whole names, and does not take the others' with it."""
+    """A route's models. If its server is down, they are only those that it names without a wildcard."""
     models = {name: _entry(name) for name in route.names}
     if len(route.names) < len(route.patterns):
         with suppress(SomaError):
@@ -77,7 +77,7 @@ def _all_pages(calls: Calls, target: Endpoint, ask: Ask, query: str = "") -> Jso
 
 
 def _page(whole: Json) -> Json:
-    """Anthropic's clients page by id, and go on for as long as they are told that there is more."""
+    """The page of a list that the query asks for. Anthropic's clients page by id, until `has_more` is false."""
     if "has_more" not in whole and request.args.keys().isdisjoint(_PAGING):
         return whole
     models = objects(whole.get("data"))

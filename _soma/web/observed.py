@@ -62,7 +62,7 @@ class ObservedRelay(Relay):
         return bool(self._ask.chat.get("stream"))
 
     def _cut(self) -> SomaError | None:
-        """Of a body that ends by closing its connection, only the content can tell whether that was a break."""
+        """The error, if a body that ended by closing its connection was cut. Only its content can show that."""
         assembler = self._assembler()
         try:
             self._assemble(assembler)

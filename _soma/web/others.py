@@ -20,7 +20,7 @@ _METHODS_WITH_A_KEY = ("GET", "POST")
 
 
 def relay(target: Endpoint | None = None) -> Response:
-    """Without a `target`, to the route of the model that the body names."""
+    """Relays the request to `target`, or else to the route of the model that its body names."""
     exchange: Exchange = g.exchange
     config, segments = exchange.gateway.config, _own_segments()
     headers = {name: request.headers[name] for name in _OF_THE_BODY if request.headers.get(name)}
@@ -32,25 +32,25 @@ def relay(target: Endpoint | None = None) -> Response:
     if target.keys and not paths.is_listed(segments, config.relay_paths):
         _require_ordinary_use(segments)
     if segments[0] == "v1":
-        url = target.url_for(paths.upstream_path(segments[1:]), own_query())
+        url = target.url_for(paths.upstream_path(segments[1:]), _own_query())
     else:
-        url = target.url_for(paths.upstream_path(segments), own_query(), from_root=True)
+        url = target.url_for(paths.upstream_path(segments), _own_query(), from_root=True)
     return exchange.relay(target, Outgoing(request.method, url, headers, body or None))
 
 
-def own_query() -> str:
+def _own_query() -> str:
     return quote(request.query_string, "%&=+/:@,;[]$!*'()?")
 
 
 def _own_segments() -> list[str]:
-    """From the path as it was sent, where the server keeps that: a model's name may hold an escaped slash."""
+    """The path's segments, from its raw form if the server keeps that: a model's name may hold an escaped slash."""
     sent = request.environ.get("REQUEST_URI", "").partition("?")[0]
     is_usable = sent.isascii() and sent.split("/")[:2] == request.path.split("/")[:2]
     return paths.segments_of(sent if is_usable else quote(request.path))
 
 
 def _require_ordinary_use(segments: list[str]) -> None:
-    """A configured key opens the operator's whole account, and only the operator may lend more of it than inference."""
+    """Refuses all but inference, since a configured key opens the operator's whole account."""
     if not paths.is_listed(segments, paths.ALWAYS_RELAYED):
         problem = f"With a configured key, soma relays only {', '.join(paths.ALWAYS_RELAYED)} and SOMA_RELAY_PATHS."
         raise SomaError("not_found", f"There is no such route. {problem}")
@@ -59,8 +59,9 @@ def _require_ordinary_use(segments: list[str]) -> None:
 
 
 def _routed(config: Config, body: bytes) -> tuple[Endpoint, bytes]:
-    """A route's own model replaces the one in a JSON body. TARGET_MODEL does not, since it is no embedding model.
+    """The target for a body's model, and the body to send there.
 
+    A route's own model replaces the one in a JSON body. TARGET_MODEL does not, since it is no embedding model.
     A body that cannot be read is refused, since it may be meant for a route that keeps its data from the target.
     """
     if not body:

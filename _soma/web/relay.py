@@ -24,7 +24,7 @@ _INERT = {"Content-Security-Policy": "sandbox", "X-Content-Type-Options": "nosni
 
 
 class Relay:
-    """One reply."""
+    """Relays one reply. Call `run`, and then return `response` from the view."""
 
     def __init__(self, early: EarlyStart, watch: Watch) -> None:
         self.status = 200
@@ -55,8 +55,8 @@ class Relay:
         return Response(self._break_off(self.failure) if self.failure else iter(()), self.status, self._headers)
 
     def _live(self, reply: Reply) -> None:
-        if _length_of(reply):
-            self._headers["Content-Length"] = _length_of(reply)
+        if length := _length_of(reply):
+            self._headers["Content-Length"] = length
         try:
             for block in reply.blocks():
                 self._send(block)
@@ -102,7 +102,7 @@ def _length_of(reply: Reply) -> str:
 
 
 def _without_keys(body: bytes, secrets: list[str]) -> bytes:
-    """JSON is written anew only if replacing in its bytes would miss an escaped key, or damage its syntax."""
+    """Redacts keys. JSON is written anew only if replacing bytes would miss an escaped key, or damage its syntax."""
     replaced: bytes = redacted({"body": body.decode("latin-1")}, secrets)["body"].encode("latin-1")
     try:
         wanted = redacted({"body": strict_json.loads(body)}, secrets)["body"]

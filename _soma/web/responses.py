@@ -79,7 +79,7 @@ def _records() -> OwnedRecords:
 
 
 def _is_the_targets(response_id: str) -> bool:
-    """In observe mode a Responses target names and keeps its own responses."""
+    """Whether the target holds this response, as a Responses target does in observe mode."""
     exchange: Exchange = g.exchange
     is_relayed = exchange.gateway.config.target_protocol == "responses" and exchange.options().mode == "observe"
     return is_relayed and _records().turn(response_id) is None

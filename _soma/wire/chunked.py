@@ -13,7 +13,7 @@ _LONGEST_FRAMING = 8192
 
 
 class Dechunker:
-    """It never raises, so that the data before a fault is still seen. Stop feeding it once it is `done`."""
+    """Feed it bytes until it is `done`. It never raises, so that the data before a fault is still seen."""
 
     def __init__(self) -> None:
         self.whole = False

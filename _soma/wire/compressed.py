@@ -9,7 +9,7 @@ _BLOCK_BYTES = 65536
 
 
 def inflated(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Raises `zlib.error` if the data is corrupt, and `EOFError` if it ends before its compression does."""
+    """Yields the decompressed data. Raises `zlib.error` if it is corrupt, and `EOFError` if it is cut."""
     member = None
     for data in blocks:
         block = b""
@@ -24,6 +24,6 @@ def inflated(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _window_bits(first_byte: int) -> int:
-    """Some servers' `deflate` has no zlib header. Bare data never begins as a gzip or zlib header does."""
+    """zlib's `wbits` for data that begins so. Some servers' `deflate` has no header, and never begins like one."""
     has_header = first_byte == 0x1F or first_byte & 0x0F == zlib.DEFLATED
     return zlib.MAX_WBITS | 32 if has_header else -zlib.MAX_WBITS

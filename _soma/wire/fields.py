@@ -57,7 +57,7 @@ class Fields:
         return invalid_request(self.path_of(name), problem)
 
     def unsupported(self, name: str, reason: str) -> SomaError:
-        """For a member that names a kind of thing, such as `type`. It is quoted briefly: it may be any text."""
+        """The error for a member such as `type` whose value is not supported. It quotes only the value's start."""
         return self.invalid(name, f"is `{str(self.value.get(name))[:64]}`, {reason}")
 
 

@@ -14,7 +14,7 @@ CALL_TEXTS = {"function_call": "arguments", "custom_tool_call": "input"}
 
 
 def function_name(name: str, namespace: str | None) -> str:
-    """Depends on nothing else in the request, so that earlier calls keep their names as tools come and go."""
+    """The chat name of a namespaced tool. It depends on no other tool, so earlier calls keep their names."""
     if not namespace or namespace == name:  # a server may give a tool that has no namespace its own name for one
         return name
     joined = f"{namespace}__{name}"

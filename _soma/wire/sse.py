@@ -37,7 +37,7 @@ class Framer:
         self._bare = False
 
     def feed(self, data: bytes) -> Iterator[Event]:
-        """Yields lazily, so that the events before a bad byte are seen before it is reported."""
+        """Yields the events that these bytes complete. Those before a bad byte come before its error."""
         for line in self._whole_lines(data):
             if not line:
                 if len(self._data) == 1 and not (self._name or self._bare):  # nearly every event
@@ -50,7 +50,7 @@ class Framer:
                 self._read_field(line)
 
     def close(self) -> Iterator[Event]:
-        """The end of input: a last event needs no blank line, but it must have data."""
+        """Ends the input, and yields any last event. That needs no blank line, but it must have data."""
         line = bytes(self._line).removeprefix(BOM) if self._first_line else bytes(self._line)
         self._line.clear()
         unterminated = bool(line.strip()) and not line.startswith(b":")

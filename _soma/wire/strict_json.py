@@ -33,7 +33,7 @@ def is_json(text: str) -> bool:
 
 
 def parse(data: bytes | str) -> Any:
-    """The quick half of `loads`, for callers that `audit` what they keep of many values at once."""
+    """`loads` without its `audit`, for callers that parse many values and audit only what they keep."""
     try:
         raw = data.encode() if isinstance(data, str) else data
         return jiter.from_json(raw, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
@@ -75,7 +75,7 @@ class Document:
     source: bytes
 
     def dumps(self, changed: dict[str, Any]) -> bytes:
-        """An object that may have been made from this one. If it has only gained members, the rest is not written anew.
+        """Serialises `changed`, reusing this document's bytes if it is the same object or has only gained members.
 
         Parts that the two share are compared by identity, at no cost.
         """

@@ -29,13 +29,13 @@ class RedisStore(Store):
             return "Redis"
 
     def check(self) -> None:
-        """A write that changes nothing, which a full or read-only server refuses all the same."""
+        """Tries a write that changes nothing, which a full or read-only server refuses all the same."""
         with self._client.connected() as redis:
             for name in _one_name_for_each_node(redis) if is_cluster(redis) else [_name("", "")]:
                 redis.set(name, b"", xx=True)
 
     def put(self, owner: str, key: str, record: bytes) -> None:
-        """The reply is paid for, so it waits a little for a fail-over to end."""
+        """Stores a record. The reply is paid for, so this waits a little for a fail-over to end."""
         until = time.monotonic() + WAIT_SECONDS
         while True:
             try:
@@ -60,7 +60,7 @@ class RedisStore(Store):
 
 
 def _one_name_for_each_node(cluster: Any) -> list[str]:
-    """A response's id is not chosen yet, so any primary may be the one that has to take it."""
+    """A key on each primary. A response's id is not chosen yet, so any of them may have to take it."""
     names, primaries = dict[str, str](), len(cluster.get_primaries())
     for name in (_name("", str(number)) for number in range(_MOST_PROBES)):
         names[cluster.get_node_from_key(name).name] = name

@@ -31,7 +31,7 @@ class Database:
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._inodes: dict[Path, int | None] = {}
-        """Of the files that the connection has open: the database, then its log and the log's index."""
+        """The inodes of the open database, log and log index. SQLite would go on writing to a deleted file."""
         self._was_damaged = False
 
     @contextmanager
@@ -79,7 +79,7 @@ class Database:
         return any(_inode(path) != inode for path, inode in self._inodes.items())
 
     def _checkpoint_and_close(self) -> None:
-        """Moves the log into the file that it belongs to, so that no other file at this path inherits it."""
+        """Empties the log into its own file and closes, so that no other file at this path inherits that log."""
         if self._connection:
             with suppress(sqlite3.Error):
                 self._connection.execute(f"PRAGMA busy_timeout = {_CLOSE_SECONDS * 1000}")
