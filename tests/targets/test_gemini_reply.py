@@ -63,6 +63,7 @@ def test_a_call_cut_by_the_limit_does_not_look_whole():
         (gemini_events({"text": "Hi"})[:-1], "finishReason"),
         (gemini_events({"text": "Hi"}, finish="FINISH_REASON_UNSPECIFIED"), "finishReason"),
         ([gemini_body({"executableCode": {}}), gemini_body(RAN, finish=None)], "finishReason"),
+        ([gemini_body(RAN, {"executableCode": {}})], "running a tool"),
         (gemini_events(OPENING), "middle of a function call"),
         (gemini_events(OPENING, OPENING, CLOSING), "before the last had ended"),
         (gemini_events(OPENING, piece("$.a[999999999]", numberValue=1), CLOSING), "does not fit"),

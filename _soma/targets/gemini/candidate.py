@@ -50,6 +50,9 @@ class CandidateBuilder:
 
     def end(self, is_cut: bool) -> None:
         """Closes a call that is still open at the end of the reply, or raises unless the reply admits to a cut."""
+        # A server's tool waits for the client's own calls, if there are any.
+        if self._is_running_tool and not (is_cut or self._is_final() or self._calls):
+            raise self._assembler.fault("it ended while the server was running a tool")
         if self._arguments is None:
             return
         if not (is_cut or self._is_final()):
@@ -104,6 +107,7 @@ class CandidateBuilder:
     def _add_text(self, channel: str, given: Any) -> None:
         if text := self._assembler.typed(given, str, "`text`"):
             self._texts[channel].append(text)
+            self._is_running_tool &= channel != "content"
             self._assembler.deltas.append((self._index, channel, text))
 
     def _add_call(self, given: Json, signature: str) -> None:
