@@ -7,7 +7,7 @@ from _soma.checks.run import check
 from _soma.checks.subject import Subject
 from _soma.conversation.view import Conversation
 from tests.checks.cases import DEFECTS, FILES, NEAR_MISSES, each
-from tests.checks.turns import as_completion, examined, made, request, tool
+from tests.checks.turns import as_completion, examined, given, made, request, tool
 from tests.support.upstream import USAGE, answers, calls
 
 
@@ -100,3 +100,12 @@ def test_a_lookup_tool_with_a_malformed_schema_breaks_no_check():
     finder = {"type": "function", "function": {"name": "find_guests", "parameters": {"properties": 5}}}
     tools = [finder, tool("seat_guest", guest_id="string")]
     assert examined([made("seat_guest", guest_id="G-1234")], "Seat Lena.", tools=tools).findings == ["ungrounded_value"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "advice"), [("Mail ana@corp.test.", "again without it"), ("Mail ana@corp.test and Bo.", "call only")]
+)
+def test_an_optional_address_is_looked_up_only_if_the_user_spoke_of_its_owner(asked, advice):
+    tools = given(tools=[tool("send_email", required=["to"], to="string", cc="string"), tool("search_contacts")])
+    found = found_in([made("send_email", to="ana@corp.test", cc="bo@home.test")], asked, tools)
+    assert advice in found["ungrounded_value"].detail

@@ -15,7 +15,7 @@ from _soma.checks.subject import Subject
 from _soma.conversation.tools import Tool
 from _soma.conversation.view import Conversation
 from _soma.language.english import actions, names, replies, requests
-from _soma.language.text import ends_of, sentences, stem, words_of_name
+from _soma.language.text import ends_of, sentences, stem, words_in, words_of_name
 from _soma.lru import remembered
 from _soma.wire.strict_json import readable
 
@@ -58,7 +58,12 @@ def _in_calls(subject: Subject) -> Iterator[Found]:
         tool = conversation.tool(call.name)
         suspects = ((path, key, value) for path, key, value in call.values() if _names_a_record(tool, key, value))
         for path, key, value in islice(suspects, _MOST_VALUES):
-            if not (_is_supplied(conversation, value) or _is_offered(tool, key, value)):
+            if _is_supplied(conversation, value) or _is_offered(tool, key, value):
+                continue
+            if _is_needless(conversation, tool, str(path[0]), value):
+                detail = f"Nobody gave {readable(value)}, and {path[0]} is optional. Make the call again without it."
+                yield Found(detail, (path,), tool.name)
+            else:
                 finder = _finder(conversation, key)
                 awaited = finder.name if finder else ""
                 yield Found(_detail(value, finder), (path,), tool.name, awaits=awaited, waiting=(tool.name,))
@@ -66,6 +71,14 @@ def _in_calls(subject: Subject) -> Iterator[Found]:
             if _is_name_for_address(tool, key, value) and (finder := _finder(conversation, key)):
                 detail = f"{readable(value)} is no address, and {key} needs one. {_look_up(finder)}"
                 yield Found(detail, (path,), tool.name, awaits=finder.name, waiting=(tool.name,))
+
+
+def _is_needless(conversation: Conversation, tool: Tool, argument: str, value: str) -> bool:
+    """Whether an optional address is for somebody of whom the user never spoke, so that there is nothing to look up."""
+    if not tool.required or argument in tool.required or not _ADDRESS.fullmatch(value):
+        return False
+    said = " ".join(ends_of(turn.words) for turn in conversation.user_turns[-_MOST_VALUES:])
+    return {*words_of_name(value.partition("@")[0]), *words_of_name(argument)}.isdisjoint(words_in(said))
 
 
 def _is_name_for_address(tool: Tool, key: str, value: str) -> bool:
