@@ -64,7 +64,9 @@ class PutOffCalls:
         # The same call may come again with the same id, after the reminder has had its effect.
         if not tools or sum(step.call.identity == calls[0].identity for step in steps) > 1:
             return ask
-        note = {"role": "user", "content": self._reminder.replace("{tool}", " and ".join(tools))}
+        # What follows a read may need its result too, so it waits for the next reminder.
+        due = tools[:1] if conversation.tool(tools[0]).effect == "reads" else tools
+        note = {"role": "user", "content": self._reminder.replace("{tool}", " and ".join(due))}
 
         def noted(chat: Json) -> Json:
             return {**chat, "messages": [*chat["messages"], note]}

@@ -151,3 +151,15 @@ def test_a_doubtful_action_that_the_reminder_led_to_gives_way_to_the_models_own_
     upstream.script(target=guessed, retry=[guessed, says("Job 17 is done.")])
     assert proxy.chat(messages=messages, tools=TOOLS).content == "Job 17 is done."
     assert upstream.last("retry").body["messages"] == messages
+
+
+def test_a_second_read_is_recalled_first_and_the_action_after_it(proxy, upstream):
+    order, messages = made("get_order", "c", order_id="A-7"), [user(f"Look at order A-7. {IF_DONE}")]
+    upstream.script(target=calls(LOOK, order, SEND), retry=calls(LOOK))
+    messages += [proxy.chat(messages=messages, tools=TOOLS).message, RESULT]
+    upstream.script(target=calls(order))
+    messages += [proxy.chat(messages=messages, tools=TOOLS).message, {**RESULT, "tool_call_id": "c"}]
+    assert "a call to get_order until" in upstream.last("target").body["messages"][-1]["content"]
+    upstream.script(target=calls(SEND))
+    proxy.chat(messages=messages, tools=TOOLS)
+    assert told(upstream)

@@ -84,7 +84,6 @@ A_CONDITION = re.compile(
 )
 AN_ORDER = re.compile(r"\b(?:then|(?:once|after|before)(?! (?:i|we|noon|lunch|dinner|work)\b| \d))\b", _FLAGS)
 """One step is to follow another."""
-FOR_THE_PRESENT = re.compile(r"\b(?:current(?:ly)?|latest|right now|today|at the moment|up.to.date)\b", _FLAGS)
 _SOURCES = r"(?:(?:\w+ ){0,4}?(?:context|documents?|passages?|sources?|excerpts?|articles?|search results|information))"
 TO_KEEP_TO_SOURCES = re.compile(
     rf"\b(?:(?:only|solely|strictly|exclusively) (?:based on|on|from|use|using|with) {_SOURCES}"
