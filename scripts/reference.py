@@ -32,7 +32,8 @@ Settings come from the environment, then from `.env` in the working folder; see 
 empty value is unset, and `${...}` is not expanded. A bad value stops start-up, with a message that names it.
 
 `soma doctor` tries the settings. It probes each model's tools, schemas and real context length, scores the transform,
-and recommends changes. The scoring takes up to 100 small calls, which `--no-judge` saves.
+and recommends changes. The context probe sends each model about 46,000 words. The scoring takes up to 100 small calls,
+which `--no-judge` saves.
 
 A client's credential goes only to `TARGET_URL` and to routes of the same origin, and a configured key only to its own
 URL. Calls honour `HTTPS_PROXY`, `HTTP_PROXY`, `NO_PROXY` and `REQUESTS_CA_BUNDLE`, and never follow redirects.
