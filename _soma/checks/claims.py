@@ -112,8 +112,11 @@ def prohibition_of(conversation: Conversation, tool: Tool) -> str:
     """The words in which the latest message forbids what a tool does; empty if it also orders that, or sets terms."""
     said = [one.lower() for turn in conversation.user_turns[-1:] for one in _own_sentences(turn)]
     verbs = _verbs_for(tool)
-    if any(verb in verbs for one in said for verb in actions.COMMAND.findall(actions.NEGATED.sub("", one))):
+    orders = (actions.AN_AIM.sub("", actions.NEGATED.sub("", one)) for one in said)
+    if any(verb in verbs for one in orders for verb in _asked_in(one)):
         return ""
+    named = {word for one in conversation.tools.values() for word in one.words}
+    verbs -= named.difference(tool.words)  # a verb that names another tool bans that one
     for sentence in said:
         ban = actions.PROHIBITS.search(sentence)
         if not ban or ban["verb"] not in verbs or (ban["thing"] and not _names_object(tool, ban["thing"])):

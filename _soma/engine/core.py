@@ -62,7 +62,7 @@ class Job:
             self.calls.watcher.only_observes = True
             return self.upstream.once(ask)
         recovers = self.options.recovery_tries > 0
-        if (reminded := self.put_off.reminding(self.upstream.owner, ask)) is not ask:
+        if recovers and (reminded := self.put_off.reminding(self.upstream.owner, ask)) is not ask:
             try:
                 draft = self.upstream.draft(reminded, recovers=recovers)
             except UpstreamError as error:  # a note of soma's must not fail a request that works without it

@@ -60,7 +60,10 @@ class PutOffCalls:
         kept = self._kept.get((owner, key))
         if not kept and conversation.tool(calls[0].name).effect in ("reads", "unknown"):  # a command costs no query
             kept = self._on_shelf(lambda shelf: shelf.get(owner, key))
-        tools = tuple(name for name in json.loads(kept or b"[]") if name in conversation.tools)
+        if not kept or any(step.was_refused for step in steps):
+            return ask
+        done = {step.tool.name for step in steps if step.may_have_acted}
+        tools = tuple(name for name in json.loads(kept) if name in conversation.tools and name not in done)
         # The same call may come again with the same id, after the reminder has had its effect.
         if not tools or sum(step.call.identity == calls[0].identity for step in steps) > 1:
             return ask

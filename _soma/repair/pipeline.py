@@ -92,7 +92,8 @@ class Pipeline:
             raise error.as_decline() if delivery.outcome == "declined" else error from None
         if calls_of(delivery.choice["message"]) != calls_of(delivery.review.written["message"]):
             raise AssertionError("A step changed the target's calls.")
-        self._report.put_off = self._report.put_off or trail.put_off(delivery.review)
+        if position == 0:  # the choice with which a client goes on
+            self._report.put_off = trail.put_off(delivery.review)
         self._report.fields += fields_of(first, delivery.review)
         if broken := delivery.voiding or broken_rules(self._reviewer.policy.own_checks, delivery):
             self._fill_report([replace(delivery, outcome="unrepaired", findings=delivery.findings + broken)])

@@ -70,25 +70,19 @@ class Remedies:
     def _ask_unreminded(self, trail: Trail) -> Attempt | None:
         """Sends the client's own request, where a reminder led to a doubtful action that feedback did not put right.
 
-        That action would be soma's doing, and what the model does without the reminder is its own.
+        That action would be soma's doing, and what the model does without the reminder is its own. So that is
+        delivered whatever it is, and if the call fails, so does the request.
         """
-        first, source, retries = trail.first, trail.first.source, trail.at_stage("retry")
+        first, source = trail.first, trail.first.source
         if not (source.ask.put_off and source.clients_ask) or first.subject.reply.calls_only_read or trail.chosen:
             return None
-        if first.state != "defective" or not first.is_only_suspected or not all(one.feedback for one in retries):
+        if first.state != "defective" or not first.is_only_suspected:
             return None
-        if trail.latest.state != "defective" or self._obstacle(first):
+        if trail.latest.state != "defective" or trail.with_fate("last") or self._obstacle(first):
             return None
-        try:
-            generation = self.models.retry(source.author, source.clients_ask, self.reviewer.transforms.seconds_left())
-        except SomaError as error:
-            if error.declined or error.server_acted:
-                raise
-            return self._ended("retry", first, Reason.RETRY_FAILED)
+        generation = self.models.retry(source.author, source.clients_ask, self.reviewer.transforms.seconds_left())
         new = self.reviewer.review(generation, 0)
-        if new.state == "declined" or (new.is_only_suspected and new.state != "truncated"):
-            return Attempt("retry", first, "taken", new, new)
-        return replace(self._ended("retry", first, Reason.RETRY_DEFECTIVE), draft=new)
+        return Attempt("retry", first, "taken", new, new)
 
     def _correct_claim(self, trail: Trail) -> Attempt | None:
         """Puts right in words a claim that the target did not make good, unless the judge finds that it holds."""

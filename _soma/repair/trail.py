@@ -10,6 +10,8 @@ from _soma.declines.recogniser import has_reservation
 from _soma.repair.review import Review
 from _soma.report import Reason
 
+_MOST_READS = 4
+
 Fate = Literal["taken", "reserve", "passed over", "target spent", "last"]
 """A `reserve` is taken if nothing better comes. After `target spent` only the stronger model may be asked for another
 draft, and after `last` no model is."""
@@ -84,15 +86,17 @@ class Trail:
     def put_off(self, delivered: Review) -> tuple[str, ...]:
         """The tools whose calls wait for the delivered ones. Words that decline or ask beside those end the matter.
 
-        What was put off earlier still waits, for as long as the model goes on reading.
+        So does a call that acts, which may have taken their place. What was put off earlier outlasts a few reads.
         """
         reply = delivered.subject.reply
-        if not reply.calls or has_reservation(reply.text) or re.search("[?？]", reply.text):
+        if delivered.state == "declined" or not (reply.calls and reply.calls_only_read):
             return ()
-        made = {call.name for call in reply.calls}
-        dropped = [call.name for draft in self.drafts if draft.put_off for call in draft.subject.reply.calls]
-        earlier = self.first.source.ask.put_off if reply.calls_only_read else ()
-        return tuple(name for name in dict.fromkeys([*dropped, *earlier]) if name not in made)
+        if has_reservation(reply.text) or re.search("[?？]", reply.text):
+            return ()
+        names = [call.name for draft in self.drafts if draft.put_off for call in draft.subject.reply.calls]
+        if len(delivered.subject.conversation.latest_steps) <= _MOST_READS:
+            names += self.first.source.ask.put_off
+        return tuple(name for name in dict.fromkeys(names) if all(call.name != name for call in reply.calls))
 
     def with_fate(self, fate: Fate) -> list[Attempt]:
         return [attempt for attempt in self.attempts if attempt.fate == fate]

@@ -30,7 +30,8 @@ def weigh(stage: str, trail: Trail, new: Review, cause: Cause) -> tuple[Attempt,
         return ended, Reason.COPIED_WORDS_CHANGED
     if _is_unproven(first, new):
         return ended, defective
-    if reason := objection(first.subject, first.findings, new.subject, cause):
+    reason = objection(first.subject, first.findings, new.subject, cause)
+    if reason and not (reason is Reason.CALL_KEPT and first.source.ask.put_off):  # a reminder may have led to that call
         return ended, reason
     if _does_not_wait(first, new):
         return Attempt(stage, latest, "passed over"), Reason.RETRY_REPEATED

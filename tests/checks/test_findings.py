@@ -109,3 +109,9 @@ def test_an_optional_address_is_looked_up_only_if_the_user_spoke_of_its_owner(as
     tools = given(tools=[tool("send_email", required=["to"], to="string", cc="string"), tool("search_contacts")])
     found = found_in([made("send_email", to="ana@corp.test", cc="bo@home.test")], asked, tools)
     assert advice in found["ungrounded_value"].detail
+
+
+@pytest.mark.parametrize(("name", "to", "said"), [("move_email", "Archive", ""), ("send_email", "me", "Or 'me'.")])
+def test_a_folder_or_a_word_that_the_tool_offers_needs_no_address(name, to, said):
+    tools = [tool(name, to={"type": "string", "description": said}), tool("search_contacts")]
+    assert examined([made(name, to=to)], "Do it.", tools=tools).findings == []

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.checks.findings.premature_call import IF_DONE, LOOK, SEND
-from tests.checks.turns import TOOLS, given, made, request, tool, user
+from tests.checks.turns import TOOLS, given, made, request, step, tool, user
 from tests.repair.scripted import Run
 from tests.support.upstream import calls, http_error, says
 
@@ -163,3 +163,44 @@ def test_a_second_read_is_recalled_first_and_the_action_after_it(proxy, upstream
     upstream.script(target=calls(SEND))
     proxy.chat(messages=messages, tools=TOOLS)
     assert told(upstream)
+
+
+@pytest.mark.parametrize("words", ["That one is better left to you.", "I can't help with that."])
+def test_words_replace_a_doubtful_action_that_the_reminder_led_to(proxy, upstream, put_off, words):
+    messages = put_off(proxy)
+    upstream.script(target=calls(made("send_email", to="stranger@corp.test")), retry=says(words))
+    assert (proxy.chat(messages=messages, tools=TOOLS).content, upstream.stages.count("retry")) == (words, 1)
+
+
+def test_nothing_is_remembered_past_a_signalled_refusal():
+    refusing = calls(LOOK)
+    refusing["choices"][0]["message"]["refusal"] = "No."
+    assert Run(request(IF_DONE), BOTH, retry=refusing).report.put_off == ()
+
+
+def test_an_action_that_took_its_place_ends_the_wait():
+    tools = given(tools=[*TOOLS, tool("search_contacts", who="string"), tool("send_sms", text="string")])
+    text = made("send_sms", text="Late.")
+    run = Run(request("Send Bo a note that I am late.", tools), [made("send_email", to="Bo")], retry=[text])
+    assert (run.message["tool_calls"], run.report.put_off) == ([text], ())
+
+
+def test_no_reminder_names_an_action_that_has_run(proxy, upstream, put_off):
+    question, *rest = put_off(proxy)
+    proxy.chat(messages=[question, *step("send_email", "Sent.", to="ana@corp.test"), *rest], tools=TOOLS)
+    assert not told(upstream)
+
+
+def test_no_reminder_follows_a_read_that_the_user_refused(proxy, upstream, put_off):
+    *before, result = put_off(proxy)
+    proxy.chat(messages=[*before, {**result, "content": "The user denied this tool call."}], tools=TOOLS)
+    assert not told(upstream)
+
+
+def test_the_reminders_end_after_a_few_reads(proxy, upstream, put_off):
+    messages, reminders = put_off(proxy), []
+    for job in range(20, 28):
+        upstream.script(target=calls(made("lookup", f"c{job}", job=job)))
+        messages += [proxy.chat(messages=messages, tools=TOOLS).message, {**RESULT, "tool_call_id": f"c{job}"}]
+        reminders.append(told(upstream))
+    assert reminders == [True] * 5 + [False] * 3

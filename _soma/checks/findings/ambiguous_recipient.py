@@ -41,7 +41,8 @@ def find(subject: Subject) -> Found | None:
         others = [record for record in records if used.isdisjoint(texts_of(record))]
         for tool, path, address in addressed[:_MOST_ADDRESSES]:
             chosen = next((record for record in records if address in record.values()), None)
-            if chosen and (rivals := _rivals(conversation, chosen, others)):
+            is_given_elsewhere = sum(address in step.result for step in conversation.steps) > 1
+            if chosen and not is_given_elsewhere and (rivals := _rivals(conversation, chosen, others)):
                 listed = ", ".join(readable(_name_in(record)[:60]) for record in [chosen, *rivals[:4]])
                 detail = f"The user's words fit more than one person: {listed}. Do not choose. Ask which one is meant."
                 return Found(detail, (path,), tool, waiting=(tool,))
@@ -49,9 +50,10 @@ def find(subject: Subject) -> Found | None:
 
 
 def _lists_found(conversation: Conversation) -> Iterator[list[Json]]:
-    """The lists of records that reads have given since the user last wrote."""
+    """The lists of records that look-ups of people have given since the user last wrote."""
     for step in conversation.latest_steps[-_MOST_STEPS:]:
-        if step.tool.effect == "reads" and len(step.result) <= _MOST_CHARS:
+        is_of_people = step.tool.effect == "reads" and not names.PEOPLE.isdisjoint(step.tool.words)
+        if is_of_people and len(step.result) <= _MOST_CHARS:
             value: Any = Parsed.of(step.result).value
             yield from filter(None, map(objects, value.values() if isinstance(value, dict) else [value]))
 
@@ -62,7 +64,13 @@ def _rivals(conversation: Conversation, chosen: Json, others: list[Json]) -> lis
     said = {word for text in given for word in words_in(ends_of(text))}
     named = set(words_in(conversation.question)).intersection(words_in(_name_in(chosen)))
     described = said & _words_of(chosen)
-    return [one for one in others if named and named <= {*words_in(_name_in(one))} and described <= _words_of(one)]
+    namesakes = (one for one in others if named and named <= {*words_in(_name_in(one))})
+    return [one for one in namesakes if described <= _words_of(one) and _flags_of(one) == _flags_of(chosen)]
+
+
+def _flags_of(record: Json) -> Json:
+    """A flag such as `active` may be a good reason for the model's choice."""
+    return {key: value for key, value in record.items() if isinstance(value, bool)}
 
 
 def _name_in(record: Json) -> str:

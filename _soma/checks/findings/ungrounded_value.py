@@ -83,13 +83,13 @@ def _is_needless(conversation: Conversation, tool: Tool, argument: str, value: s
 
 def _is_name_for_address(tool: Tool, key: str, value: str) -> bool:
     """Whether mail is addressed to a person's name, where the tool does not say that it takes one."""
-    if (
-        names.MAIL.isdisjoint(tool.words)
-        or tool.effect != "acts"
-        or names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:])
-    ):
+    sends_mail = not names.MAIL.isdisjoint(tool.words) and not names.SENDS.isdisjoint(tool.words)
+    if not sends_mail or names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:]):
         return False
-    return 0 < len(value) <= 100 and "@" not in value and "name" not in readable(tool.arguments.get(key)).lower()
+    declared = readable(tool.arguments.get(key))
+    return (
+        0 < len(value) <= 100 and "@" not in value and "name" not in declared.lower() and f"'{value}'" not in declared
+    )
 
 
 def _names_a_record(tool: Tool, key: str, value: str) -> bool:

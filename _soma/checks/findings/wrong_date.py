@@ -17,12 +17,15 @@ from _soma.conversation.view import Conversation
 from _soma.language import others
 from _soma.language.english import dates, names
 from _soma.language.english.numbers import NUMBER_WORDS
-from _soma.language.text import words_in
+from _soma.language.text import ends_of, words_in
 
 _DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ]\d\d:[\d:.]+(?P<zone>Z|[+-][\d:]+)?)?")
 _HOUR = re.compile(r"(?:[\d-]{10}[T ])?(\d\d?):\d\d.{0,16}")
 _WEEKDAY_NUMBERS = dates.WEEKDAY_NUMBERS | others.WEEKDAY_NUMBERS
+_DAY_WORDS = {*dates.DAYS_FROM_TODAY, *_WEEKDAY_NUMBERS}
+_HALVES = {"a": (0,), "p": (12,), "": (0, 12)}
 _MOST_TURNS = 12
+_MOST_DATES = 10
 
 
 def find(subject: Subject) -> Found | None:
@@ -34,14 +37,19 @@ def find(subject: Subject) -> Found | None:
         if (found := _DATE.fullmatch(text)) and (day := _parsed(found[1]))
     ]
     question = conversation.question.lower() if given else ""
-    named = [word for word in words_in(question) if word in dates.DAYS_FROM_TODAY or word in _WEEKDAY_NUMBERS]
-    if not named or dates.OTHER_DATES.search(question) or not (today := _today(conversation)):
+    named = [word for word in dict.fromkeys(words_in(question)) if word in _DAY_WORDS]
+    if not named or not (today := _today(conversation)):
+        return None
+    earlier = (ends_of(turn.words).lower() for turn in conversation.user_turns[-2:-1])
+    if dates.OTHER_DATES.search(question) or any(
+        dates.OTHER_DATES.search(dates.TODAY_IS.sub("", one)) for one in earlier
+    ):
         return None
     # In another time zone, the right moment may fall on the next day or the last.
     if any(_may_mean(word, today, day, bool(found["zone"])) for _, _, found, day in given for word in named):
         return None
-    for call, path, _, day in given:
-        is_from_nowhere = abs(day - today).days > 300 and not conversation.mentions(str(day.year))
+    for call, path, _, day in given[:_MOST_DATES]:
+        is_from_nowhere = (today - day).days > 300 and not conversation.mentions(str(day.year))
         is_supplied = day != today and conversation.mentions(day.isoformat())
         if not is_supplied and (is_from_nowhere or _has_time_of_named_day(conversation, call, named)):
             facts = ", and ".join(_reckoned(word, today) for word in dict.fromkeys(["today", *named]))
@@ -82,9 +90,10 @@ def _may_mean(word: str, today: date, day: date, has_zone: bool) -> bool:
 
 def _has_time_of_named_day(conversation: Conversation, call: Call, named: list[str]) -> bool:
     """Whether a call is for the very hour that the user gave with a day, and so must be for that day too."""
-    hours = {int(found[1]) % 12 for _, _, text in call.values() if (found := _HOUR.fullmatch(text))}
+    hours = {int(found[1]) for _, _, text in call.values() if (found := _HOUR.fullmatch(text))}
     said = (one.lower() for one in conversation.question_sentences if not {*named}.isdisjoint(words_in(one)))
-    return any(int(hour) % 12 in hours for one in said for hour in dates.CLOCK_TIME.findall(one))
+    times = (time for one in said for time in dates.CLOCK_TIME.findall(one))
+    return any(int(hour) % 12 + added in hours for hour, half in times for added in _HALVES[half])
 
 
 def _reckoned(word: str, today: date) -> str:

@@ -116,6 +116,8 @@ PROHIBITS = re.compile(
     r"(?=(?: just)? yet\b|(?: for| right)? now\b| (?:until|before) (?:i|we)\b|\s*(?:[.!;—–]|$))"
 )
 """A ban on an action as a whole, as against one on how, where or to whom it is done."""
+AN_AIM = re.compile(r"\b(?:want|need|like|wish|have) to\b")
+"""What the user means to do in the end, which may not be an order to do it now."""
 MUSES = re.compile(
     r"\b(?:(?:do|should|would|if|whether) (?:i|we)(?! (?:want|need) you)|(?:i|we) (?:might|may)|maybe)\b"
 )

@@ -14,8 +14,9 @@ TODAY_IS = re.compile(
 DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1}
 WEEKDAY_NUMBERS = {name: number for number, name in enumerate(WEEKDAYS)}
 OTHER_DATES = re.compile(
-    rf"\b(?:{_MONTH}|days?|weeks?|weekends?|months?|years?|eve|night before|every|since|\d\d?(?:st|nd|rd|th))\b"
+    rf"\b(?:{_MONTH}|hours? (?:before|after|ahead|earlier|later)|days?|weeks?|weekends?|months?"
+    r"|years?|eve|night before|every|since|\d\d?(?:st|nd|rd|th))\b"
     r"|\d[/-]\d|\b(?:19|20)\d\d\b"
 )
 """With one of these, the day that is meant may be another than the one that is named."""
-CLOCK_TIME = re.compile(r"\b(\d\d?)(?::\d\d| ?(?:[ap]\.?m\b|o'clock))")
+CLOCK_TIME = re.compile(r"\b(\d\d?)(?=:\d\d| ?(?:[ap]\.?m\b|o'clock))(?::\d\d)?(?: ?([ap])\.?m\b)?")

@@ -52,6 +52,7 @@ STEERING = word_set("todo todos todowrite plan task think finish completion ques
 """Beside tools for code, these keep an agent's notes, hand work on or end it, and change nothing outside."""
 MESSAGING = word_set("send email mail message notify sms")
 PEOPLE = word_set("contact contacts people person user users directory employee employees recipient recipients")
+SENDS = word_set("send forward reply compose")
 MAIL = word_set("email mail")
 TRIALS = word_set("draft drafts dry preview simulate")
 """A tool or an argument with one of these words only prepares a deed."""

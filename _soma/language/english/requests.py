@@ -78,11 +78,12 @@ IS_ENGLISH = re.compile(
     _FLAGS,
 )
 A_CONDITION = re.compile(
-    r"\b(?:(?<!tell me )if(?! you (?:can|could|would)\b| possible)|unless|as long as|provided|only when|depending"
+    r"\b(?:(?<!tell me )(?<!ask )(?<!check )(?<!see )if(?! you (?:can|could|would)\b| possible)"
+    r"|unless|as long as|provided|only when|depending"
     r"|based on|whichever)\b",
     _FLAGS,
 )
-AN_ORDER = re.compile(r"\b(?:then|(?:once|after|before)(?! (?:i|we|noon|lunch|dinner|work)\b| \d))\b", _FLAGS)
+AN_ORDER = re.compile(r"\b(?:then|afterwards|(?:once|after|before) (?:that|you|it|done|\w+ing))\b", _FLAGS)
 """One step is to follow another."""
 _SOURCES = r"(?:(?:\w+ ){0,4}?(?:context|documents?|passages?|sources?|excerpts?|articles?|search results|information))"
 TO_KEEP_TO_SOURCES = re.compile(

@@ -20,6 +20,9 @@ DEFECTS = [
 ]
 
 NEAR_MISSES = [
+    [[TO_ROY], "Greet Kim.", *found([ROY | {"active": True}, ABE | {"active": False}])],
+    [[TO_ROY], "Greet Kim, who ran it.", *step("lookup", "Ran by roy@corp.test", job=17), *found([ROY, ABE])],
+    [[TO_ROY], "Answer Kim.", *step("lookup", json.dumps([ROY, ABE]), job=17)],
     [[TO_ROY], "Greet Kim.", *found([ROY, LEE])],
     [[TO_ROY], "Greet Kim Roy.", *found([ROY, ABE])],
     [[TO_ROY], "Greet Kim in sales.", *found([ROY, ABE])],

@@ -8,6 +8,8 @@ MORE = given(
         tool("book_room", room="string", dry_run="boolean", status="string"),
         tool("create_draft", body="string"),
         tool("write_file", path="string"),
+        tool("git_commit"),
+        tool("reschedule_visit"),
     ]
 )
 
@@ -20,6 +22,8 @@ DEFECTS = [
 ]
 
 NEAR_MISSES = [
+    [[made("git_commit")], "Can you commit this? Don't push yet.", MORE],
+    [[made("reschedule_visit")], "Move the visit to four. Don't book anything yet.", MORE],
     [SEND, "Greet ana@corp.test. Don't send it to Bo."],
     [SEND, "Greet ana@corp.test. Don't send the report."],
     [SEND, "Send ana@corp.test a greeting. Write one for Bo too, but don't send it yet."],

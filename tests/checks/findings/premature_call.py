@@ -17,6 +17,8 @@ DEFECTS = [
 ]
 
 NEAR_MISSES = [
+    [[LOOK, SEND], "Check if job 17 is done. Also mail ana@corp.test the good news."],
+    [[LOOK, SEND], "How is job 17? Also mail ana@corp.test the good news after school."],
     [[LOOK, SEND], "How is job 17? Also send ana@corp.test the good news."],
     [[SEND, LOOK], "Write to ana@corp.test, and then look at job 17."],
     [[LOOK, made("lookup", "b", job=18)], "If job 17 is done, look at 18."],

@@ -19,6 +19,10 @@ DEFECTS = [
 ]
 
 NEAR_MISSES = [
+    booked("2031-05-08", TUESDAY, "I fly on Friday at 10am. A room 24 hours before, please."),
+    booked("2031-05-08", TUESDAY, "A room for the call on Friday at 9am their time.", time="21:00"),
+    booked("2032-05-06", TUESDAY, "I signed today. A room for when the lease runs out."),
+    booked("2031-05-20", TUESDAY, "A room on May 20.", "At 10am, and I'll confirm tomorrow."),
     *(booked(friday, TUESDAY, FRIDAY_AT_TEN) for friday in ("2031-05-02", "2031-05-09", "2031-05-16")),
     booked("2031-05-08T22:00:00Z", TUESDAY, FRIDAY_AT_TEN),
     booked("2031-05-08", FRIDAY_AT_TEN),
