@@ -86,6 +86,10 @@ class Tool:
         return self.effect != "reads" and (is_a_patch or any(map(names_a_path, self.arguments)))
 
     @property
+    def finds_people(self) -> bool:
+        return self.effect == "reads" and not names.PEOPLE.isdisjoint(self.words)
+
+    @property
     def changes_the_world(self) -> bool:
         """Whether it acts on something besides files and the agent's own notes."""
         return self.effect == "acts" and not self.writes_files and names.NOTES.isdisjoint(self.words)

@@ -52,8 +52,7 @@ def find(subject: Subject) -> Found | None:
 def _lists_found(conversation: Conversation) -> Iterator[list[Json]]:
     """The lists of records that look-ups of people have given since the user last wrote."""
     for step in conversation.latest_steps[-_MOST_STEPS:]:
-        is_of_people = step.tool.effect == "reads" and not names.PEOPLE.isdisjoint(step.tool.words)
-        if is_of_people and len(step.result) <= _MOST_CHARS:
+        if step.tool.finds_people and len(step.result) <= _MOST_CHARS:
             value: Any = Parsed.of(step.result).value
             yield from filter(None, map(objects, value.values() if isinstance(value, dict) else [value]))
 

@@ -142,7 +142,7 @@ def _finder(conversation: Conversation, key: str) -> Tool | None:
     for tool in conversation.tools.values():
         about = {word for word in tool.words if word not in names.READS}
         if last in names.RECIPIENTS:
-            is_for_kind = not about.isdisjoint(names.PEOPLE) and not any(map(_is_id_or_address, tool.required))
+            is_for_kind = tool.finds_people and not any(map(_is_id_or_address, tool.required))
         else:
             is_for_kind = (
                 bool(kind) and {*map(stem, kind)} == {*map(stem, about)} and {key, "id"}.isdisjoint(tool.arguments)

@@ -34,7 +34,7 @@ LOOKING = _action(
 )
 ACTIONS = (
     _action(
-        "sent emailed messaged forwarded notified texted",
+        "sent emailed messaged forwarded notified informed texted",
         "send email mail forward notify sms",
         "text message resend reply inform",
     ),

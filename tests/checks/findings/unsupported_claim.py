@@ -7,6 +7,7 @@ DEFECTS = [
     ["I've sent the report to Ana.", MAIL],
     ["The email has been sent. Is there anything else?", MAIL],
     ["Sent!", MAIL],
+    ["I just informed Ana.", MAIL],
     ["Done.", MAIL],
     ["I looked up job 17, and it is done."],
     ["I sent it.", MAIL, *step("send_email", '{"error": "mailbox full"}', to="ana@corp.test")],
