@@ -15,7 +15,7 @@ SHELL = {"type": "shell_call", "id": "sh_1", "call_id": "call_1", "action": {"co
 EVENTS = {
     "responses": replies.responses_events,
     "anthropic": replies.anthropic_events,
-    "gemini": replies.gemini_events,
+    "gemini": lambda part: replies.gemini_events(part, {"text": "Done."}),
 }
 
 
