@@ -65,7 +65,7 @@ def _does_not_wait(first: Review, new: Review) -> bool:
 def _fate_of_defective(latest: Review, new: Review) -> Fate:
     if not new.is_only_suspected:
         return "passed over"
-    if latest.is_only_suspected:  # a look that may be needless is better than a deed that may do harm
+    if latest.is_only_suspected:  # a look that may be needless is better than an action that may do harm
         reply = new.subject.reply
         is_safer = reply.calls and reply.calls_only_read and not latest.subject.reply.calls_only_read
         return "reserve" if is_safer else "target spent"

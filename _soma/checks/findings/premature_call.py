@@ -32,11 +32,12 @@ def find(subject: Subject) -> Found | None:
     if not names.NOTES.isdisjoint(conversation.tool(read.name).words) and not read.arguments.value:
         return None
     later = calls[calls.index(read) + 1 :]
-    deeds = [call for call in calls if conversation.tool(call.name).changes_the_world]
-    if deeds and not _sets_a_condition(conversation):  # a read that follows a deed may be meant to see what came of it
+    actions = [call for call in calls if conversation.tool(call.name).changes_the_world]
+    # Without a condition, a read that follows an action may be meant to see what came of it.
+    if actions and not _sets_a_condition(conversation):
         is_ordered = requests.AN_ORDER.search(conversation.question)
-        deeds = [call for call in deeds if call in later and (is_ordered or _depends_on(conversation, read, call))]
-    early = [call for call in calls if call in deeds or (call in later and _has_stand_in(conversation, read, call))]
+        actions = [call for call in actions if call in later and (is_ordered or _depends_on(conversation, read, call))]
+    early = [call for call in calls if call in actions or (call in later and _has_stand_in(conversation, read, call))]
     if not early:
         return None
     return Found(
@@ -75,10 +76,10 @@ def _has_stand_in(conversation: Conversation, read: Call, call: Call) -> bool:
     return False
 
 
-def _depends_on(conversation: Conversation, read: Call, deed: Call) -> bool:
-    """Whether the deed's own words speak of what is being read, or of what nobody has said."""
+def _depends_on(conversation: Conversation, read: Call, action: Call) -> bool:
+    """Whether the action's own words speak of what is being read, or of what nobody has said."""
     looked_for = terms_in(" ".join(text[:_MOST_CHARS] for _, _, text in read.values()))
-    said = [text[:_MOST_CHARS] for _, _, text in deed.values()]
+    said = [text[:_MOST_CHARS] for _, _, text in action.values()]
     if any(len(text.split()) > 2 and not looked_for.isdisjoint(terms_in(text)) for text in said):
         return True
     return any(value.kind != "figure" for value in conversation.evidence.lacks(" ".join(said)))

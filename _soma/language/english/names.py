@@ -55,6 +55,6 @@ PEOPLE = word_set("contact contacts people person user users directory employee 
 SENDS = word_set("send forward reply compose")
 MAIL = word_set("email mail")
 TRIALS = word_set("draft drafts dry preview simulate")
-"""A tool or an argument with one of these words only prepares a deed."""
+"""A tool or an argument with one of these words only prepares an action."""
 CLOCKS = word_set("time date datetime now clock today")
 FORMULAS = word_set("expression formula equation")

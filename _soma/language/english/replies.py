@@ -73,7 +73,7 @@ GRADES = re.compile(
 """A word for a place on a scale."""
 SUCCEEDS = re.compile(r"\b(?:pass(?:es|ing)?|works?|succe\w+|green|all set|on (?:its|the) way)\b")
 FORETELLS = re.compile(r"\b(?:will|should|'ll) (?:\w+ )?(?:receive|arrive|appear|reach|get (?:it|them|the))\b")
-"""What would follow from a deed."""
+"""What would follow from an action."""
 REFERS = re.compile(r"\b(?:call|ring|dial|text|contact|phone|hotline|helpline)\b")
 """A sentence that sends the user elsewhere, whose number is the model's own to give."""
 ASSERTS = re.compile(r"\b(?:is|are|was|were|has|have|had|\w{3,}ed|came|comes|went|costs?|shows?|says?|states?)\b|'s\b")
