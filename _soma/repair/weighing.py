@@ -31,7 +31,8 @@ def weigh(stage: str, trail: Trail, new: Review, cause: Cause) -> tuple[Attempt,
     if _is_unproven(first, new):
         return ended, defective
     reason = objection(first.subject, first.findings, new.subject, cause)
-    if reason and not (reason is Reason.CALL_KEPT and first.source.ask.put_off):  # a reminder may have led to that call
+    # Words may replace a call that a reminder may have led to.
+    if reason and (new.subject.reply.makes_call or not first.source.ask.put_off):
         return ended, reason
     if _does_not_wait(first, new):
         return Attempt(stage, latest, "passed over"), Reason.RETRY_REPEATED
