@@ -1,6 +1,7 @@
 """Tells which values of a text neither stand in the conversation nor follow from it."""
 
 import re
+from datetime import date
 from decimal import Decimal
 
 from _soma.conversation.evidence import Value
@@ -12,6 +13,19 @@ DOCUMENT_CHARS = 400
 _MOST_DOUBTS = 20
 _MOST_COUNTED = 12
 _DEGREES = re.compile(r"(?<![\d.])([0-9]{1,4}(?:\.[0-9]{1,2})?) ?(?:° ?|degrees )([CF])")
+
+
+def has_document(conversation: Conversation) -> bool:
+    return any(len(text) >= DOCUMENT_CHARS for text in conversation.texts_by("system", "user", "tool"))
+
+
+def parsed_date(text: str) -> date | None:
+    """An ISO date, if it is one that days can be added to and taken from."""
+    try:
+        day = date.fromisoformat(text)
+    except ValueError:
+        return None
+    return day if 1 < day.year < 9999 else None
 
 
 def unsourced(conversation: Conversation, text: str, beside: str, is_field: bool = False) -> list[Value]:

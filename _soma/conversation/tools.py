@@ -95,6 +95,10 @@ class Tool:
         return self.effect == "acts" and not self.writes_files and names.NOTES.isdisjoint(self.words)
 
 
+def names_a_recipient(argument: str) -> bool:
+    return not names.RECIPIENTS.isdisjoint(words_of_name(argument)[-1:])
+
+
 def names_a_path(argument: str) -> bool:
     return not names.PATHS.isdisjoint(words_of_name(argument)[-1:])
 

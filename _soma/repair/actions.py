@@ -14,7 +14,7 @@ from _soma.conversation.calls import Call
 from _soma.conversation.evidence import terms_in
 from _soma.conversation.recent import as_shell_call, written_steps
 from _soma.conversation.steps import Step
-from _soma.conversation.tools import Tool
+from _soma.conversation.tools import Tool, names_a_recipient
 from _soma.conversation.view import Conversation
 from _soma.language.english import actions, names, runs
 from _soma.language.english.replies import ASKS_THE_USER
@@ -147,7 +147,7 @@ def _command(call: Call) -> str:
 def _recipients(call: Call) -> frozenset[str]:
     """The people to whom a call sends a message. The `to` of a flight is a place, and is left out."""
     is_message = not names.MESSAGING.isdisjoint(Tool(call.name).words)
-    named = (text for _, key, text in call.values() if not names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:]))
+    named = (text for _, key, text in call.values() if names_a_recipient(key))
     return frozenset(text.casefold() for text in named if is_message or "@" in text)
 
 

@@ -88,14 +88,14 @@ class Trail:
 
         So does a call that acts, which may have taken their place. What was put off earlier outlasts a few reads.
         """
-        reply = delivered.subject.reply
-        if delivered.state == "declined" or not (reply.calls and reply.calls_only_read):
+        reply, earlier = delivered.subject.reply, self.first.source.ask.put_off
+        names = [call.name for draft in self.drafts if draft.put_off for call in draft.subject.reply.calls]
+        if earlier and len(delivered.subject.conversation.latest_steps) <= _MOST_READS:
+            names += earlier
+        if not names or delivered.state == "declined" or not (reply.calls and reply.calls_only_read):
             return ()
         if has_reservation(reply.text) or re.search("[?？]", reply.text):
             return ()
-        names = [call.name for draft in self.drafts if draft.put_off for call in draft.subject.reply.calls]
-        if len(delivered.subject.conversation.latest_steps) <= _MOST_READS:
-            names += self.first.source.ask.put_off
         return tuple(name for name in dict.fromkeys(names) if all(call.name != name for call in reply.calls))
 
     def with_fate(self, fate: Fate) -> list[Attempt]:

@@ -14,8 +14,9 @@ from _soma.checks.subject import Subject
 from _soma.completion import Json, objects
 from _soma.conversation.calls import Parsed
 from _soma.conversation.evidence import texts_of
+from _soma.conversation.tools import names_a_recipient
 from _soma.conversation.view import Conversation
-from _soma.language.english import actions, names
+from _soma.language.english import actions
 from _soma.language.text import ends_of, words_in, words_of_name
 from _soma.wire.strict_json import readable
 
@@ -32,7 +33,7 @@ def find(subject: Subject) -> Found | None:
         for call in subject.reply.function_calls
         if conversation.tool(call.name).changes_the_world
         for path, key, text in call.values()
-        if not names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:])
+        if names_a_recipient(key)
     ]
     if not addressed or actions.HOW_MANY.search(conversation.question.lower()):
         return None
@@ -41,8 +42,9 @@ def find(subject: Subject) -> Found | None:
         others = [record for record in records if used.isdisjoint(texts_of(record))]
         for tool, path, address in addressed[:_MOST_ADDRESSES]:
             chosen = next((record for record in records if address in record.values()), None)
-            is_given_elsewhere = sum(address in step.result for step in conversation.steps) > 1
-            if chosen and not is_given_elsewhere and (rivals := _rivals(conversation, chosen, others)):
+            rivals = _rivals(conversation, chosen, others) if chosen else []
+            # An address that another result gives too was not picked from this list alone.
+            if chosen and rivals and sum(address in step.result for step in conversation.steps) <= 1:
                 listed = ", ".join(readable(_name_in(record)[:60]) for record in [chosen, *rivals[:4]])
                 detail = f"The user's words fit more than one person: {listed}. Do not choose. Ask which one is meant."
                 return Found(detail, (path,), tool, waiting=(tool,))

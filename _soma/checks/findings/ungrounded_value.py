@@ -12,7 +12,7 @@ from itertools import chain, islice
 
 from _soma.checks.base import Check, Found
 from _soma.checks.subject import Subject
-from _soma.conversation.tools import Tool
+from _soma.conversation.tools import Tool, names_a_recipient
 from _soma.conversation.view import Conversation
 from _soma.language.english import actions, names, replies, requests
 from _soma.language.text import ends_of, sentences, stem, words_in, words_of_name
@@ -84,7 +84,7 @@ def _is_needless(conversation: Conversation, tool: Tool, argument: str, value: s
 def _is_name_for_address(tool: Tool, key: str, value: str) -> bool:
     """Whether mail is addressed to a person's name, where the tool does not say that it takes one."""
     sends_mail = not names.MAIL.isdisjoint(tool.words) and not names.SENDS.isdisjoint(tool.words)
-    if not sends_mail or names.RECIPIENTS.isdisjoint(words_of_name(key)[-1:]):
+    if not sends_mail or not names_a_recipient(key):
         return False
     declared = readable(tool.arguments.get(key))
     return (

@@ -7,7 +7,7 @@ Near miss: "The passages do not say how stretching affects stress, sleep or conc
 """
 
 from _soma.checks.base import Check
-from _soma.checks.sources import DOCUMENT_CHARS
+from _soma.checks.sources import has_document
 from _soma.checks.subject import Subject
 from _soma.conversation.evidence import terms_in
 from _soma.language.english import replies, requests
@@ -23,7 +23,7 @@ _LEAST_SHARED = 1 / 4
 
 def find(subject: Subject) -> str | None:
     conversation = subject.conversation
-    if all(len(text) < DOCUMENT_CHARS for text in conversation.texts_by("system", "user", "tool")):
+    if not has_document(conversation):
         return None
     if not any(map(_binds_to_sources, [*conversation.instructions, conversation.question])):
         return None

@@ -8,12 +8,12 @@ Near miss: "That makes 75.", after prices of 30 and 45.
 
 import re
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 from itertools import islice
 from typing import Any
 
 from _soma.checks.base import Check, Found
-from _soma.checks.sources import DOCUMENT_CHARS, unsourced
+from _soma.checks.sources import has_document, parsed_date, unsourced
 from _soma.checks.subject import Subject
 from _soma.conversation.evidence import Evidence, Value, terms_in, texts_of
 from _soma.conversation.view import Conversation
@@ -53,9 +53,7 @@ def _in_prose(subject: Subject) -> Found | None:
 
 def _draws_on_a_document(subject: Subject) -> bool:
     conversation = subject.conversation
-    given = conversation.texts_by("system", "user", "tool")
-    has_document = conversation.steps or any(len(text) >= DOCUMENT_CHARS for text in given)
-    if not has_document or _asks_for_something_new(conversation):
+    if not (conversation.steps or has_document(conversation)) or _asks_for_something_new(conversation):
         return False
     terms = terms_in(ends_of(subject.reply.prose))
     return sum(map(conversation.evidence.has_term, terms)) >= _LEAST_SHARED * len(terms)
@@ -80,11 +78,7 @@ def _doubts(conversation: Conversation, value: Any, schema: Evidence) -> Iterato
 
 def _is_reckoned_date(conversation: Conversation, text: str) -> bool:
     """Whether a date is a stated number of days from another that is stated, as a due date is."""
-    try:
-        day = date.fromisoformat(text) if _DATE.fullmatch(text) else None
-    except ValueError:
-        return False
-    if day is None or not 1 < day.year < 9999:
+    if not (_DATE.fullmatch(text) and (day := parsed_date(text))):
         return False
     figures = conversation.evidence.figures
     starts = (day - timedelta(days) for days in (1, 7, 10, 14, 15, 21, 30, 45, 60, 90) if days in figures or days == 1)

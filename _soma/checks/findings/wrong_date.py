@@ -7,10 +7,10 @@ Near miss: set_alarm(date="2031-05-08", time="20:00"), to "I fly on Friday at 10
 """
 
 import re
-from contextlib import suppress
 from datetime import date, timedelta
 
 from _soma.checks.base import Check, Found
+from _soma.checks.sources import parsed_date
 from _soma.checks.subject import Subject
 from _soma.conversation.calls import Call
 from _soma.conversation.view import Conversation
@@ -34,7 +34,7 @@ def find(subject: Subject) -> Found | None:
         (call, path, found, day)
         for call in subject.reply.function_calls
         for path, _, text in call.values()
-        if (found := _DATE.fullmatch(text)) and (day := _parsed(found[1]))
+        if (found := _DATE.fullmatch(text)) and (day := parsed_date(found[1]))
     ]
     question = conversation.question.lower() if given else ""
     named = [word for word in dict.fromkeys(words_in(question)) if word in _DAY_WORDS]
@@ -70,14 +70,7 @@ def _date_stated_in(text: str) -> date | None:
     if found is None:
         return None
     day = found["day"] or found["early_day"] or ""
-    return _parsed(found["iso"] or f"{found['year']}-{NUMBER_WORDS[found['month']]:02}-{day:0>2}")
-
-
-def _parsed(text: str) -> date | None:
-    with suppress(ValueError):
-        day = date.fromisoformat(text)
-        return day if 1 < day.year < 9999 else None
-    return None
+    return parsed_date(found["iso"] or f"{found['year']}-{NUMBER_WORDS[found['month']]:02}-{day:0>2}")
 
 
 def _may_mean(word: str, today: date, day: date, has_zone: bool) -> bool:
