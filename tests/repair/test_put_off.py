@@ -209,5 +209,7 @@ def test_the_reminders_end_after_a_few_reads(proxy, upstream, put_off):
 def test_a_draft_that_drops_a_call_after_a_reminder_may_not_act_unasked(proxy, upstream, put_off):
     messages, unasked = put_off(proxy), made("cancel_seat", "d", seat="A")
     slip = made("send_email", "b", to="ana@corp.test", colour="red")
-    upstream.script(target=calls(made("lookup", "c", job=18), slip), retry=calls(unasked))
-    assert unasked not in proxy.chat(messages=messages, tools=TOOLS).message["tool_calls"]
+    upstream.script(target=calls(made("roll_die", "c"), slip), retry=calls(unasked))
+    answer = proxy.chat(messages=messages, tools=TOOLS)
+    assert answer.verdict == ("unrepaired", "undeclared_argument")
+    assert unasked not in answer.message["tool_calls"]
